@@ -1,0 +1,37 @@
+ACLOCAL_AMFLAGS = -I m4
+
+WARNINGS = -Wall -Wextra -Wshadow
+AM_CPPFLAGS = -I$(srcdir) -I$(builddir) -DOMPI_SKIP_MPICXX $(MPI_CFLAGS:-I%=-isystem %) $(FMT_CFLAGS)
+AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNINGS)
+AM_CXXFLAGS = -std=c++20 -fvisibility=hidden -fvisibility-inlines-hidden $(WARNINGS)
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = autogen.sh
+EXTRA_PROGRAMS =
+check_PROGRAMS = unit_tests
+
+# Everything that needs no MPI.
+noinst_LTLIBRARIES = libtutti_base.la
+libtutti_base_la_SOURCES =
+libtutti_base_la_LIBADD = $(FMT_LIBS)
+
+# The commands, apart from main(), so that tests can link them.
+noinst_LTLIBRARIES += libtutti_cli.la
+libtutti_cli_la_SOURCES = cli/commands.hpp
+libtutti_cli_la_LIBADD = libtutti_base.la $(MPI_LIBS)
+
+bin_PROGRAMS = tutti
+tutti_SOURCES = cli/main.cpp
+tutti_LDADD = libtutti_cli.la
+
+unit_tests_SOURCES =
+unit_tests_LDADD = libtutti_cli.la $(GTEST_LIBS)
+
+include coll_base/core.am
+include coll_base/rules/rules.am
+include coll_base/verify/verify.am
+include engine/component.am
+include cli/measure.am
+include cli/profile.am
+include tests/tests.am

@@ -1,0 +1,95 @@
+// Every algorithm, declared once. The parser, the selector, the tuner, the reference page and the test matrix
+// all grow from these entries.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "coll_base/collective.hpp"
+#include "coll_base/layout.hpp"
+#include "coll_base/parameters.hpp"
+
+namespace tutti {
+
+class PlanBuilder;
+struct Task;
+
+struct ParameterSpec {
+  Parameter parameter;
+  std::uint64_t preset;
+  std::uint64_t least;
+  std::uint64_t most;
+  std::string_view meaning;
+};
+
+/// What a call must offer, or else the rule is passed over.
+enum class Need : std::uint8_t {
+  commutative,
+  two_ranks,
+  one_node,
+  several_nodes,
+  consecutive,  ///< each node holds a run of consecutive ranks
+  commutative_or_consecutive,
+};
+
+/// How `segment` turns into the bytes that one segment takes from the vector, or from each block.
+enum class SegmentScope : std::uint8_t {
+  as_given,
+  times_ranks,  ///< it sizes one rank's share of the vector
+  over_ranks,   ///< it is shared by all blocks
+  over_node,    ///< it is shared by the blocks of one node
+  left_to_algorithm,
+};
+
+/// An algorithm's id and name in a stock component. Id 0 means that the component lacks it.
+struct StockName {
+  int id = 0;
+  std::string_view name{};
+};
+
+struct Algorithm {
+  std::string_view name;
+  /// Null for `stock`, and for the on-node stages, which `han` builds.
+  void (*build)(PlanBuilder&, const Task&) = nullptr;
+  std::string_view summary{};
+  /// p ranks, N nodes, radix k, n bytes in the vector, b in a block, m segments.
+  std::string_view cost{};
+  std::vector<ParameterSpec> parameters{};
+  EnumSet<Need> needs{};
+  StockName tuned{};
+  StockName libnbc{};
+  std::vector<std::string_view> aliases{};
+  SegmentScope scope = SegmentScope::as_given;
+  EnumSet<Level> levels{Level::whole, Level::inter};
+  Collective collective{};
+
+  bool is_stock() const { return name == "stock"; }
+  bool is_han() const { return name == "han"; }
+  bool is_shm() const { return name.starts_with("shm"); }
+  const ParameterSpec* find(Parameter parameter) const;
+  Parameters presets() const;
+};
+
+/// All entries of a collective, of every level. Their addresses never change.
+std::span<const Algorithm> algorithms_of(Collective collective);
+
+/// By name or alias, in lower case with underscores.
+const Algorithm* find_algorithm(Collective collective, Level level, std::string_view name);
+
+/// The first need that a call does not meet.
+std::optional<Need> unmet_need(const Algorithm& algorithm, const Shape& shape, bool commutative);
+
+/// Completes "needs ...".
+std::string_view describe(Need need);
+
+/// A size as a rule would spell it: "4K", "1500".
+std::string spell_size(Bytes size);
+
+/// The name and the parameters, as a rule would spell them: "ring segment=128K".
+std::string spell(const Algorithm& algorithm, const Parameters& parameters);
+
+}  // namespace tutti
