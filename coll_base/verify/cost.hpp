@@ -1,0 +1,61 @@
+// What a decision costs on a layout, read off its plans without running MPI.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "coll_base/verify/workload.hpp"
+
+namespace tutti {
+
+/// A piece of a publication counts as one message for each of its readers.
+struct Traffic {
+  std::uint64_t messages = 0;
+  Bytes bytes = 0;
+};
+
+/// The transfers on the longest chain in which each waits for the one before.
+struct Rounds {
+  int between_nodes = 0;
+  int on_node = 0;
+
+  auto operator<=>(const Rounds&) const = default;
+};
+
+struct Cost {
+  std::uint64_t segments = 0;
+  std::optional<Rounds> rounds;  ///< of one segment; unknown if `sampled`
+  Traffic on_node;
+  Traffic between_nodes;
+  Traffic busiest_rank;  ///< the most that one rank sends or receives
+  Traffic busiest_link;  ///< the most that enters or leaves one node
+  /// The plans were too many to build, so the figures are scaled up from some of the ranks.
+  bool sampled = false;
+};
+
+/// Bounds the time (about 0.1 s for each million) and the memory of the functions below.
+inline constexpr std::uint64_t default_step_budget = 4'000'000;
+
+Cost cost_of(const Layout& layout, const Workload& workload, std::uint64_t step_budget = default_step_budget);
+
+/// Seconds, and bytes per second. The presets describe a 100 Gbit/s cluster of two-socket servers.
+struct Machine {
+  double link_latency = 1.5e-6;
+  double link_bandwidth = 12.5e9;    ///< of one node, in each direction
+  double link_gap = 20e-9;           ///< between two messages through one node's adapter
+  double message_overhead = 0.2e-6;  ///< on the core, to start a send or a receive
+  Bytes eager_limit = 8192;          ///< a longer message waits for its receive, and for a round trip
+  double flag_latency = 0.15e-6;     ///< for a core to fetch a cache line that another has written
+  double copy_bandwidth = 8e9;       ///< of one core
+  double reduce_bandwidth = 6e9;     ///< of one core, in bytes of the result
+  double memory_bandwidth = 100e9;   ///< of all a node's cores together
+  double pull_overhead = 1e-6;       ///< for the system call of a single copy
+};
+
+/// How long the call takes on a model of the machine, from a common start until the last rank is done.
+/// Nothing if the plans exceed the budget.
+std::optional<double> estimate_seconds(const Layout& layout, const Workload& workload,
+                                       const Machine& machine = {},
+                                       std::uint64_t step_budget = default_step_budget);
+
+}  // namespace tutti
