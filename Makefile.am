@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-WARNINGS = -Wall -Wextra -Wshadow
+WARNINGS = -Wall -Wextra -Wshadow $(WERROR)
 AM_CPPFLAGS = -I$(srcdir) -I$(builddir) -DOMPI_SKIP_MPICXX $(MPI_CFLAGS:-I%=-isystem %) $(FMT_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNINGS)
 AM_CXXFLAGS = -std=c++20 -fvisibility=hidden -fvisibility-inlines-hidden $(WARNINGS)
@@ -9,7 +9,9 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = autogen.sh
 EXTRA_PROGRAMS =
-check_PROGRAMS = unit_tests
+check_LTLIBRARIES =
+check_PROGRAMS = unit_tests job_tests
+TESTS = unit_tests job_tests
 
 # Everything that needs no MPI.
 noinst_LTLIBRARIES = libtutti_base.la
@@ -26,7 +28,11 @@ tutti_SOURCES = cli/main.cpp
 tutti_LDADD = libtutti_cli.la
 
 unit_tests_SOURCES =
-unit_tests_LDADD = libtutti_cli.la $(GTEST_LIBS)
+unit_tests_LDADD = libtutti_jobs.la libtutti_cli.la $(GTEST_LIBS)
+
+# Tests that start mpirun.
+job_tests_SOURCES =
+job_tests_LDADD = libtutti_jobs.la libtutti_base.la $(GTEST_LIBS)
 
 include coll_base/core.am
 include coll_base/rules/rules.am

@@ -10,19 +10,59 @@ AM_SILENT_RULES([yes])
 : "${CXXFLAGS=-O2 -g}"
 AC_PROG_CC
 AC_PROG_CXX
-LT_INIT([disable-static])
+LT_INIT([disable-static pic-only])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [TUTTI_MISSING([pkg-config], [pkg-config])])
 
-PKG_CHECK_MODULES([MPI], [ompi-c])
-PKG_CHECK_MODULES([HWLOC], [hwloc])
-PKG_CHECK_MODULES([PMIX], [pmix])
-PKG_CHECK_MODULES([FMT], [fmt])
-PKG_CHECK_MODULES([GTEST], [gtest_main])
-PKG_CHECK_MODULES([BENCHMARK], [benchmark])
+TUTTI_OPEN_MPI
+TUTTI_REQUIRE([PMIX], [pmix], [PMIx], [libpmix-dev])
+TUTTI_REQUIRE([HWLOC], [hwloc], [hwloc], [libhwloc-dev])
+TUTTI_REQUIRE([FMT], [fmt >= 9], [fmt 9 or later], [libfmt-dev])
+
+AC_LANG_PUSH([C++])
+saved_CXXFLAGS=$CXXFLAGS
+CXXFLAGS="$CXXFLAGS -std=c++20"
+AC_MSG_CHECKING([whether $CXX compiles C++20])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <span>]], [[enum class E { e }; using enum E;]])],
+  [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([no])
+   TUTTI_MISSING([A C++20 compiler, such as g++ 12,], [g++], [Or name one with CXX.])])
+CXXFLAGS=$saved_CXXFLAGS
+TUTTI_REQUIRE_HEADER([CLI/Version.hpp], [CLI11], [libcli11-dev])
+TUTTI_REQUIRE_HEADER([nlohmann/json_fwd.hpp], [nlohmann/json], [nlohmann-json3-dev])
+AC_CHECK_HEADER([simgrid/config.h], [have_simgrid=yes], [have_simgrid=no], [ ])
+AC_LANG_POP([C++])
+
+# Only tests and benchmarks need these.
+PKG_CHECK_MODULES([GTEST], [gtest_main], [have_gtest=yes], [have_gtest=no])
+PKG_CHECK_MODULES([BENCHMARK], [benchmark], [have_benchmark=yes], [have_benchmark=no])
+AM_CONDITIONAL([HAVE_GTEST], [test $have_gtest = yes])
+AM_CONDITIONAL([HAVE_BENCHMARK], [test $have_benchmark = yes])
+AM_CONDITIONAL([HAVE_SIMGRID], [test $have_simgrid = yes])
 
 AC_ARG_WITH([component-dir],
-  [AS_HELP_STRING([--with-component-dir=DIR], [install the component in DIR @<:@LIBDIR/tutti@:>@])],
-  [componentdir=$withval], [componentdir='${libdir}/tutti'])
+  [AS_HELP_STRING([--with-component-dir@<:@=DIR@:>@],
+    [install the component in DIR, or without DIR in Open MPI's own component folder, where every job loads it
+     @<:@LIBDIR/tutti@:>@])],
+  [], [with_component_dir=no])
+AS_CASE([$with_component_dir],
+  [no], [componentdir='${libdir}/tutti'],
+  [yes], [componentdir=$ompi_component_dir],
+  [/*], [componentdir=$with_component_dir],
+  [AC_MSG_ERROR([--with-component-dir needs an absolute path.])])
 AC_SUBST([componentdir])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_ECHO(["
+Tutti $PACKAGE_VERSION for Open MPI $ompi_version
+  prefix:      $prefix
+  component:   $componentdir
+  tests:       $have_gtest (needs libgtest-dev)
+  benchmarks:  $have_benchmark (needs libbenchmark-dev)
+  simulation:  $have_simgrid (needs libsimgrid-dev)"])

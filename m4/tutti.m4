@@ -1,0 +1,73 @@
+# TUTTI_MISSING(WHAT, DEBIAN-PACKAGES, [OTHER-WAY])
+AC_DEFUN([TUTTI_MISSING], [AC_MSG_ERROR([$1 was not found.
+  On Debian or Ubuntu: sudo apt-get install $2[]m4_ifval([$3], [
+  $3])])])
+
+# TUTTI_REQUIRE(VARIABLE-PREFIX, PKG-CONFIG-MODULE, WHAT, DEBIAN-PACKAGES)
+AC_DEFUN([TUTTI_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],
+  [TUTTI_MISSING([$3], [$4], [If it is in a prefix of its own, add its pkgconfig folder to PKG_CONFIG_PATH.])])])
+
+# TUTTI_REQUIRE_HEADER(HEADER, WHAT, DEBIAN-PACKAGES)
+AC_DEFUN([TUTTI_REQUIRE_HEADER], [AC_CHECK_HEADER([$1], [],
+  [TUTTI_MISSING([$2], [$3], [If it is in a prefix of its own, pass CPPFLAGS=-IPREFIX/include.])], [ ])])
+
+# TUTTI_OMPI_PATH(NAME): one of the folders that ompi_info lists.
+AC_DEFUN([TUTTI_OMPI_PATH], [$(AS_ECHO(["$ompi_paths"]) | sed -n '/^path:$1:/ { s///p; q; }')])
+
+# Finds the Open MPI whose ompi_info is first on PATH, and its internal headers.
+AC_DEFUN([TUTTI_OPEN_MPI], [
+AC_ARG_VAR([OMPI_INFO], [ompi_info of the Open MPI to build for])
+AC_PATH_PROG([OMPI_INFO], [ompi_info])
+AS_IF([test -z "$OMPI_INFO" || ! ompi_paths=$("$OMPI_INFO" --path all --parsable)],
+  [TUTTI_MISSING([Open MPI], [openmpi-bin libopenmpi-dev], [Or put your Open MPI's bin folder on PATH.])])
+ompi_bin_dir=TUTTI_OMPI_PATH([bindir])
+ompi_lib_dir=TUTTI_OMPI_PATH([libdir])
+ompi_header_dir=TUTTI_OMPI_PATH([pkgincludedir])
+ompi_component_dir=TUTTI_OMPI_PATH([pkglibdir])
+AC_SUBST([ompi_component_dir])
+
+# An Open MPI that bundles PMIx and hwloc installs their pkg-config files beside its own.
+export PKG_CONFIG_PATH="$ompi_lib_dir/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
+TUTTI_REQUIRE([MPI], [ompi-c], [Open MPI's development package], [libopenmpi-dev])
+ompi_version=$($PKG_CONFIG --modversion ompi-c)
+AS_CASE([$ompi_version], [4.1.* | 5.0.*], [],
+  [AC_MSG_ERROR([Tutti needs Open MPI 4.1 or 5.0, but $OMPI_INFO belongs to $ompi_version.])])
+
+# Debian's plain names may lead to another MPI.
+AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun], [mpirun], [$ompi_bin_dir])
+AC_PATH_PROGS([MPIFORT], [mpifort.openmpi mpifort], [false], [$ompi_bin_dir])
+AM_CONDITIONAL([HAVE_FORTRAN], ["$MPIFORT" --version >/dev/null 2>&1])
+
+AC_ARG_WITH([ompi-build],
+  [AS_HELP_STRING([--with-ompi-build=DIR],
+    [take Open MPI's internal headers from the configured tree in which it was built])])
+AC_MSG_CHECKING([for Open MPI's internal headers])
+AS_IF([test "${with_ompi_build:-no}" != no], [
+  AS_IF([test ! -f "$with_ompi_build/opal/include/opal_config.h"],
+    [AC_MSG_ERROR([$with_ompi_build is not a configured Open MPI tree: it has no opal/include/opal_config.h.])])
+  ompi_build=$(cd "$with_ompi_build" && pwd)
+  ompi_build_version=$(sed -n 's/^PACKAGE_VERSION = //p' "$ompi_build/Makefile")
+  AS_IF([test "$ompi_build_version" != "$ompi_version"],
+    [AC_MSG_ERROR([$ompi_build holds Open MPI $ompi_build_version, but $OMPI_INFO belongs to $ompi_version.])])
+  ompi_source=$(cd "$ompi_build" && cd "$(sed -n 's/^top_srcdir = //p' Makefile)" && pwd)
+  for tree in "$ompi_build" "$ompi_source"; do
+    for folder in . opal/include ompi/include orte/include; do
+      AS_VAR_APPEND([OMPI_INTERNAL_CPPFLAGS], [" -isystem $tree/$folder"])
+    done
+  done
+  # The headers of the libevent, hwloc and PMIx that it was configured with.
+  for flag in $(sed -n 's/^CPPFLAGS = //p' "$ompi_build/Makefile"); do
+    AS_CASE([$flag], [-I/*], [AS_VAR_APPEND([OMPI_INTERNAL_CPPFLAGS], [" -isystem ${flag@%:@-I}"])])
+  done
+  AC_MSG_RESULT([$ompi_build])
+], [test -f "$ompi_header_dir/ompi/mca/coll/coll.h"], [
+  OMPI_INTERNAL_CPPFLAGS="-isystem $ompi_header_dir -idirafter \$(top_srcdir)/host/missing"
+  AC_MSG_RESULT([$ompi_header_dir])
+], [
+  AC_MSG_RESULT([no])
+  AC_MSG_ERROR([This Open MPI was installed without its internal headers.
+  Pass --with-ompi-build=DIR, where DIR is the configured tree in which it was built,
+  or install Open MPI again with --with-devel-headers.])
+])
+AC_SUBST([OMPI_INTERNAL_CPPFLAGS])
+])
