@@ -1,0 +1,82 @@
+#include "coll_base/rules/diagnostics.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "coll_base/rules/words.hpp"
+
+namespace tutti {
+namespace {
+
+/// Of a long line, only this much on each side of the fault is shown.
+constexpr std::size_t context_bytes = 100;
+
+std::size_t characters_in(std::string_view utf8) {
+  return std::count_if(utf8.begin(), utf8.end(), [](unsigned char c) { return (c & 0xc0U) != 0x80; });
+}
+
+}  // namespace
+
+SourceText::SourceText(std::string text, std::string_view name, bool numbered)
+    : text_(std::move(text)), name_(std::make_shared<const std::string>(name)), numbered_(numbered) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  std::uint32_t kept = 0;
+  for (std::size_t i = text_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; i < text_.size();
+       ++i) {
+    if (text_[i] == '\r' && text_[i + 1] == '\n') continue;
+    text_[kept] = text_[i] == '\r' ? '\n' : text_[i];
+    if (text_[kept++] == '\n') line_starts_.push_back(kept);
+  }
+  text_.resize(kept);
+}
+
+int SourceText::line_of(Span span) const {
+  const auto offset = static_cast<std::uint32_t>(span.data() - text_.data());
+  return static_cast<int>(std::upper_bound(line_starts_.begin(), line_starts_.end(), offset) -
+                          line_starts_.begin());
+}
+
+Span SourceText::line_text(int line) const {
+  const Span rest = text().substr(line_starts_[line - 1]);
+  return rest.substr(0, rest.find('\n'));
+}
+
+void Diagnostics::add_error(Span where, std::string text) {
+  messages_.push_back({where, "error", std::move(text)});
+  if (++errors_ == limits::messages) throw StopReading{};
+}
+
+std::string Diagnostics::render(const Message& message) const {
+  const std::string name = printable(source_->name());
+  if (message.where.data() == nullptr)
+    return fmt::format("{}: {}: {}\n", name, message.severity, message.text);
+
+  const int number = source_->line_of(message.where);
+  const Span line = source_->line_text(number);
+  const auto offset = static_cast<std::size_t>(message.where.data() - line.data());
+  const std::size_t hidden = offset - std::min(offset, context_bytes);
+  const std::string before = (hidden > 0 ? "..." : "") + printable(line.substr(hidden, offset - hidden));
+  const Span after = line.substr(offset, context_bytes);
+  const std::size_t width = characters_in(after.substr(0, message.where.size()));
+  return fmt::format("{}:{}:{}: {}: {}\n{:5} | {}{}{}\n{:5} | {}{:~<{}}\n", name, number,
+                     characters_in(line.substr(0, offset)) + 1, message.severity, message.text, number,
+                     before, printable(after), after.end() == line.end() ? "" : "...", "",
+                     std::string(characters_in(before), ' '), "^", std::max<std::size_t>(width, 1));
+}
+
+std::string Diagnostics::render() const {
+  std::vector<Message> sorted = messages_;
+  std::stable_sort(sorted.begin(), sorted.end(), [](const Message& left, const Message& right) {
+    return std::less<>{}(left.where.data(), right.where.data());
+  });
+  std::string text;
+  for (const Message& message : sorted) text += render(message);
+  if (warnings_ > limits::messages) {
+    text += render({{}, "note", count_of(warnings_ - limits::messages, "more warning") + " not shown"});
+  }
+  if (errors_ >= limits::messages)
+    text += render({{}, "note", "stopped after " + count_of(errors_, "error")});
+  return text;
+}
+
+}  // namespace tutti

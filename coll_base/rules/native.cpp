@@ -1,0 +1,278 @@
+// Parses the native language:
+//
+//   rule      = collective {"," collective} {condition} "->" algorithm {parameter "=" number}
+//   condition = key "=" range {"," range}  |  ("mode" | "level") "=" name {"," name}
+//   range     = number | [number] ".." [number]
+//
+// After a fault the parser goes on with the next part of the rule, so that one pass finds them all.
+#include <algorithm>
+
+#include "coll_base/rules/native_lexer.hpp"
+#include "coll_base/rules/native_line.hpp"
+#include "coll_base/rules/writer.hpp"
+
+namespace tutti {
+namespace {
+
+using Kind = NativeLexer::Kind;
+
+/// The keys of `condition_keys` come first.
+constexpr std::array<std::string_view, 7> key_names{"nodes", "ppn",  "ranks", "bytes",
+                                                    "total", "mode", "level"};
+
+/// Thrown after an error, to give up on one part of a rule.
+struct SkipPart {};
+
+std::string explain_unknown_collective(Span written) {
+  std::string name = normal_name(written);
+  if (name.starts_with("mpi_")) name.erase(0, 4);
+  if (name.find("neighbor_") != std::string::npos) return "neighbourhood collectives are left to Open MPI";
+  std::vector<std::string> spellings;
+  for (const std::string_view plain : collective_names) {
+    spellings.insert(spellings.end(),
+                     {std::string(plain), fmt::format("i{}", plain), fmt::format("{}_init", plain)});
+  }
+  if (name == "broadcast") name = "bcast";
+  const std::string hint = suggest(name, std::vector<std::string_view>(spellings.begin(), spellings.end()));
+  return fmt::format("unknown collective {}; {}", quote(written),
+                     hint.ends_with('?') ? hint : suggest("", collective_names));
+}
+
+class Parser {
+ public:
+  explicit Parser(Reading& reading) : reading_(reading), lexer_(reading.source().text()) {}
+
+  void parse() {
+    for (; !lexer_.at(Kind::end_of_text); lexer_.take()) {
+      if (!lexer_.at_end_of_rule()) parse_rule();
+    }
+  }
+
+ private:
+  void parse_rule() {
+    line_ = {};
+    given_ = {};
+    const Span start = lexer_.peek().text;
+    try {
+      parse_collectives();
+      while (!lexer_.take_if("->")) parse_condition_or_skip();
+      if (!lexer_.at(Kind::name) && !lexer_.at(Kind::number)) expected("an algorithm");
+      line_.algorithm = lexer_.take();
+      while (!lexer_.at_end_of_rule()) parse_setting();
+    } catch (const SkipPart&) {
+      while (!lexer_.at_end_of_rule()) lexer_.take();
+    }
+    line_.text = join_spans(start, lexer_.previous());
+    if (!line_.algorithm.empty()) add_rules(std::move(line_), reading_);
+  }
+
+  [[noreturn]] void fail(Span where, std::string_view message) {
+    reading_.error(where, "{}", message);
+    throw SkipPart{};
+  }
+
+  [[noreturn]] void expected(std::string_view what) {
+    if (lexer_.at_end_of_rule()) {
+      fail({lexer_.previous().end(), lexer_.previous().end()},
+           fmt::format("expected {} after {}", what, quote(lexer_.previous())));
+    }
+    fail(lexer_.peek().text, fmt::format("expected {}, found {}", what, quote(lexer_.peek().text)));
+  }
+
+  void parse_collectives() {
+    do {
+      if (lexer_.take_if("*")) {
+        line_.every_collective = true;
+      } else if (lexer_.at(Kind::name)) {
+        add_target(lexer_.take());
+      } else {
+        expected("a collective or '*'");
+      }
+    } while (lexer_.take_if(","));
+  }
+
+  void add_target(Span written) {
+    const std::string name = normal_name(written);
+    const auto add = [&](std::string_view plain, std::initializer_list<Mode> modes) {
+      const auto collective = find_name<Collective>(collective_names, plain);
+      if (!collective) return false;
+      NativeLine::Target& target = line_.targets[index_of(*collective)];
+      target.name = written;
+      for (const Mode mode : modes) target.modes.insert(mode);
+      return true;
+    };
+    using enum Mode;
+    if (add(name, {blocking, nonblocking, persistent})) return;
+    if (name.starts_with('i') && add(name.substr(1), {nonblocking, persistent})) return;
+    if (name.ends_with("_init") && add(name.substr(0, name.rfind('_')), {persistent})) return;
+    if (lexer_.at("=")) fail(written, "a rule starts with its collectives, or with '*' for all");
+    reading_.error(written, "{}", explain_unknown_collective(written));
+  }
+
+  void parse_condition_or_skip() {
+    if (!lexer_.at(Kind::name)) expected("a condition, or '->' and an algorithm");
+    const Span key = lexer_.take();
+    try {
+      parse_condition(key);
+    } catch (const SkipPart&) {
+      const auto at_key = [this] {
+        return lexer_.at(Kind::name) && find_name<std::size_t>(key_names, normal_name(lexer_.peek().text));
+      };
+      while (!lexer_.at_end_of_rule() && !lexer_.at("->") && !at_key()) lexer_.take();
+      if (lexer_.at_end_of_rule()) throw;
+    }
+  }
+
+  void parse_condition(Span written) {
+    const std::string name = normal_name(written);
+    const auto index = find_name<std::size_t>(key_names, name);
+    if (!index) fail(written, explain_unknown_key(written));
+    const Key* key = *index < condition_keys.size() ? &condition_keys[*index] : nullptr;
+    if (key != nullptr) refuse_comparison(*key, written);
+    if (!lexer_.take_if("=")) expected("'='");
+    if (given_.contains(*index)) {
+      fail(written, fmt::format("'{}' is given twice; write one range (A..B) or list (A,B)", name));
+    }
+    given_.insert(*index);
+
+    if (key != nullptr) {
+      if (key->is_size) line_.size_key = written;
+      line_.conditions.*key->values = parse_values(*key);
+    } else if (name == "mode") {
+      line_.modes = parse_names<Mode>("mode", mode_names);
+    } else {
+      line_.levels = parse_names<Level>("level", level_names);
+    }
+  }
+
+  std::string explain_unknown_key(Span written) const {
+    const std::string name = normal_name(written);
+    if (find_name<Parameter>(parameter_names, name)) {
+      return fmt::format("'{}' is a parameter; write it after the algorithm", name);
+    }
+    if (find_name<Collective>(collective_names, name)) return "write a comma between collectives";
+    for (const Collective collective : all_collectives) {
+      if (!lexer_.at("=") && find_algorithm(collective, Level::whole, name) != nullptr) {
+        return fmt::format("expected '->' before the algorithm {}", quote(written));
+      }
+    }
+    return fmt::format("unknown key {}; {}", quote(written), suggest(written, key_names));
+  }
+
+  void refuse_comparison(const Key& key, Span written) {
+    if (!lexer_.at(">") && !lexer_.at(">=") && !lexer_.at("<") && !lexer_.at("<=")) return;
+    const Span comparison = lexer_.take();
+    const std::uint64_t bound = parse_number(key.is_size);
+    const std::uint64_t step = comparison.ends_with('=') ? 0 : 1;
+    const Interval meant = comparison.starts_with('>') ? Interval{bound + step, unbounded}
+                                                       : Interval{0, bound - std::min(step, bound)};
+    refuse_spelling(written, fmt::format("{}={}", key.name, spell(meant, key.is_size)));
+  }
+
+  [[noreturn]] void refuse_spelling(Span start, std::string_view right) {
+    const Span written = join_spans(start, lexer_.previous());
+    fail(written, fmt::format("write {} as '{}'", quote(written), right));
+  }
+
+  template <class Enum>
+  EnumSet<Enum> parse_names(std::string_view noun, std::span<const std::string_view> names) {
+    EnumSet<Enum> values;
+    do {
+      if (!lexer_.at(Kind::name)) expected(fmt::format("a {}", noun));
+      const Span written = lexer_.take();
+      const auto value = find_name<Enum>(names, normal_name(written));
+      if (!value)
+        fail(written, fmt::format("unknown {} {}; {}", noun, quote(written), suggest(written, names)));
+      values.insert(*value);
+    } while (lexer_.take_if(","));
+    return values;
+  }
+
+  Values parse_values(const Key& key) {
+    const Span start = lexer_.peek().text;
+    std::vector<Interval> intervals;
+    do {
+      if (intervals.size() == limits::items) {
+        reading_.fatal(start, "more than the limit of {} ranges", limits::items);
+      }
+      intervals.push_back(parse_range(key));
+    } while (lexer_.take_if(","));
+    if (key.is_size && intervals.size() > 1) warn_of_thousands(join_spans(start, lexer_.previous()));
+    return make_values(std::move(intervals));
+  }
+
+  void warn_of_thousands(Span list) {
+    for (Span rest = list; !rest.empty();) {
+      const Span side = rest.substr(0, rest.find(".."));
+      if (has_thousands_separators(side)) {
+        reading_.warning(side, "{} is a list of sizes; write one number without commas", quote(side));
+      }
+      rest.remove_prefix(std::min(side.size() + 2, rest.size()));
+    }
+  }
+
+  Interval parse_range(const Key& key) {
+    const Span start = lexer_.peek().text;
+    Interval range;
+    if (!lexer_.at("..")) range.first = parse_number(key.is_size);
+    const bool misspelt = lexer_.at("-") || lexer_.at(":") || lexer_.at("+");
+    if (!misspelt && !lexer_.at("..")) return {range.first, range.first};
+    lexer_.take();
+    if (lexer_.at(Kind::number) || start == "..") range.last = parse_number(key.is_size);
+    if (misspelt) refuse_spelling(start, spell(range, key.is_size));
+    if (range.first > range.last) {
+      fail(join_spans(start, lexer_.previous()), fmt::format("this range is empty; did you mean '{}'?",
+                                                             spell({range.last, range.first}, key.is_size)));
+    }
+    return range;
+  }
+
+  std::uint64_t parse_number(bool is_size) {
+    if (!lexer_.at(Kind::number)) expected("a number");
+    Span where = lexer_.take();
+    std::string text(where);
+    if (is_size && lexer_.at(Kind::name) && unit_factor(lexer_.peek().text)) {
+      text += lexer_.peek().text;
+      where = join_spans(where, lexer_.take());
+    }
+    const auto value = parse_size(text);
+    if (!value) fail(where, explain_bad_number(text));
+    return *value;
+  }
+
+  void parse_setting() {
+    if (!lexer_.at(Kind::name)) expected("a parameter or the end of the rule");
+    const Span written = lexer_.take();
+    const std::string name = normal_name(written);
+    const auto parameter = find_name<Parameter>(parameter_names, name);
+    if (!parameter) return skip_unknown_setting(written);
+    if (!lexer_.take_if("=")) expected("'='");
+    const std::uint64_t value = parse_number(is_size(*parameter));
+    auto& setting = line_.settings[index_of(*parameter)];
+    if (setting) reading_.error(written, "'{}' is given twice", name);
+    setting = {join_spans(written, lexer_.previous()), value};
+  }
+
+  void skip_unknown_setting(Span written) {
+    if (find_name<std::size_t>(key_names, normal_name(written))) {
+      reading_.error(written, "{} is a condition; write it before '->'", quote(written));
+    } else {
+      reading_.error(written, "unknown parameter {}; {}", quote(written), suggest(written, parameter_names));
+    }
+    if (!lexer_.take_if("=") || lexer_.at_end_of_rule()) throw SkipPart{};
+    do {
+      lexer_.take();
+    } while (!lexer_.at_end_of_rule() && !lexer_.at(Kind::name));
+  }
+
+  Reading& reading_;
+  NativeLexer lexer_;
+  NativeLine line_;
+  EnumSet<std::size_t> given_;
+};
+
+}  // namespace
+
+void read_native(Reading& reading) { Parser(reading).parse(); }
+
+}  // namespace tutti

@@ -1,0 +1,59 @@
+// What a reader makes of one source.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "coll_base/rules/diagnostics.hpp"
+#include "coll_base/rules/files.hpp"
+#include "coll_base/rules/regions.hpp"
+
+namespace tutti {
+
+class Reading : public Diagnostics {
+ public:
+  explicit Reading(const SourceText& source) : Diagnostics(source), source_(&source) {}
+
+  const SourceText& source() const { return *source_; }
+
+  /// Sets the rule's origin.
+  void add(Rule rule, Span where) {
+    count(rule.conditions, where);
+    rule.origin = source_->origin_of(where);
+    rules.push_back(std::move(rule));
+    spans.push_back(where);
+  }
+  void add(LeftToDefaults calls, Span where) {
+    count(calls.conditions, where);
+    left_to_defaults.push_back(std::move(calls));
+  }
+
+  /// Warns of something that stock Open MPI takes in another sense, so that the file is kept from it.
+  template <class... Args>
+  void differs_from_stock(Span where, fmt::format_string<Args...> format, Args&&... args) {
+    stock_misreads = true;
+    warning(where, format, std::forward<Args>(args)...);
+  }
+
+  Rules rules;
+  std::vector<Span> spans;  ///< one for each rule
+  std::vector<LeftToDefaults> left_to_defaults;
+  bool stock_misreads = false;
+
+ private:
+  void count(const std::shared_ptr<const Conditions>& conditions, Span where) {
+    if (rules.size() + left_to_defaults.size() >= limits::rules) {
+      fatal(where, "more than the limit of {} rules", limits::rules);
+    }
+    if (!rules.empty() && rules.back().conditions == conditions) return;
+    for (const Key& key : condition_keys) ranges_ += (*conditions.*key.values).size();
+    if (ranges_ > limits::items) fatal(where, "more than the limit of {} ranges", limits::items);
+  }
+
+  const SourceText* source_;
+  std::size_t ranges_ = 0;
+};
+
+void read_native(Reading& reading);
+
+}  // namespace tutti

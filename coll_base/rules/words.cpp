@@ -1,0 +1,128 @@
+#include "coll_base/rules/words.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "coll_base/catalogue.hpp"
+
+namespace tutti {
+namespace {
+
+constexpr std::size_t longest_quote = 48;
+constexpr std::uint64_t number_limit = std::uint64_t{1} << 63;
+
+/// Insertions, deletions, replacements and swaps of neighbours.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  std::vector<std::size_t> above = row;
+  std::vector<std::size_t> two_above = row;
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    two_above.swap(above);
+    above.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1]) {
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string normal_name(std::string_view name) {
+  std::string normal(name);
+  for (char& c : normal) {
+    if (c == '-') c = '_';
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return normal;
+}
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c == '\t') c = ' ';
+    if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') c = '?';
+  }
+  return result;
+}
+
+std::string quote(std::string_view text) {
+  return fmt::format("'{}{}'", printable(text.substr(0, longest_quote)),
+                     text.size() > longest_quote ? "..." : "");
+}
+
+std::string suggest(std::string_view written, std::span<const std::string_view> choices) {
+  const std::string normal = normal_name(written.substr(0, longest_quote));
+  std::string_view closest;
+  std::size_t least = std::max<std::size_t>(normal.size() / 3, 1) + 1;
+  for (const std::string_view choice : choices) {
+    const std::size_t distance = edit_distance(normal, normal_name(choice));
+    if (distance < least) {
+      least = distance;
+      closest = choice;
+    }
+  }
+  if (!closest.empty()) return fmt::format("did you mean '{}'?", closest);
+  if (choices.size() < 2) return fmt::format("expected {}", choices.empty() ? "none" : choices.front());
+  return fmt::format("expected {} or {}", fmt::join(choices.first(choices.size() - 1), ", "), choices.back());
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::optional<std::uint64_t> unit_factor(std::string_view unit) {
+  if (unit.empty() || unit == "b" || unit == "B") return 1;
+  const std::string normal = normal_name(unit.substr(0, 4));
+  const std::size_t power = std::string_view("kmg").find(normal.front());
+  const std::string_view rest = std::string_view(normal).substr(1);
+  if (power == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) return std::nullopt;
+  return std::uint64_t{1024} << (10 * power);
+}
+
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+  std::uint64_t value = 0;
+  const auto [unit, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{}) return std::nullopt;
+  const auto factor = unit_factor({unit, text.end()});
+  if (!factor || value >= number_limit / *factor) return std::nullopt;
+  return value * *factor;
+}
+
+std::string explain_bad_number(std::string_view text) {
+  if (has_thousands_separators(text)) return fmt::format("write {} without commas", quote(text));
+  double value = 0;
+  const auto [unit, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error == std::errc::invalid_argument || !std::isfinite(value)) {
+    return fmt::format("expected a number, found {}", quote(text));
+  }
+  if (text.starts_with('-')) return fmt::format("{} is negative", quote(text));
+  const auto factor = unit_factor({unit, text.end()});
+  if (!factor) return fmt::format("{} is not a decimal number with an optional K, M or G", quote(text));
+  value *= static_cast<double>(*factor);
+  if (error != std::errc{} || value >= static_cast<double>(number_limit)) {
+    return fmt::format("{} is too large", quote(text));
+  }
+  return fmt::format("{} is not a whole number in plain digits; did you mean '{}'?", quote(text),
+                     spell_size(static_cast<Bytes>(value)));
+}
+
+bool has_thousands_separators(std::string_view text) {
+  if (text.size() < 5 || text.size() % 4 == 0 || text.front() == '0') return false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((text.size() - i) % 4 == 0 ? text[i] != ',' : !is_digit(text[i])) return false;
+  }
+  return true;
+}
+
+}  // namespace tutti
