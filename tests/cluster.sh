@@ -88,7 +88,7 @@ cat >$state/bin/on <<END
 while [ "\${1#-}" != "\$1" ]; do shift; done # ssh's options
 read -r holder <"$state/\$1" || exit
 shift
-exec nsenter --target "\$holder" --net --mount --uts --ipc --wd="\$PWD" sh -c "\$*"
+exec nsenter --target "\$holder" --net --mount --uts --ipc --root --wd sh -c "\$*"
 END
 chmod +x $state/bin/on
 
