@@ -30,12 +30,12 @@ AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <span>]], [[enum class E { e }; us
 CXXFLAGS=$saved_CXXFLAGS
 TUTTI_REQUIRE_HEADER([CLI/Version.hpp], [CLI11], [libcli11-dev])
 TUTTI_REQUIRE_HEADER([nlohmann/json_fwd.hpp], [nlohmann/json], [nlohmann-json3-dev])
-AC_CHECK_HEADER([simgrid/config.h], [have_simgrid=yes], [have_simgrid=no], [ ])
 AC_LANG_POP([C++])
 
 # Only tests and benchmarks need these.
 PKG_CHECK_MODULES([GTEST], [gtest_main], [have_gtest=yes], [have_gtest=no])
 PKG_CHECK_MODULES([BENCHMARK], [benchmark], [have_benchmark=yes], [have_benchmark=no])
+PKG_CHECK_MODULES([SIMGRID], [simgrid], [have_simgrid=yes], [have_simgrid=no])
 AM_CONDITIONAL([HAVE_GTEST], [test $have_gtest = yes])
 AM_CONDITIONAL([HAVE_BENCHMARK], [test $have_benchmark = yes])
 AM_CONDITIONAL([HAVE_SIMGRID], [test $have_simgrid = yes])
