@@ -87,7 +87,7 @@ class Schedule {
   std::size_t stored_steps() const { return full_.steps.size() + last_.steps.size(); }
 
   /// An open-ended call has fewer phases than this, and its track skips ahead by this many.
-  static constexpr std::uint64_t open_ended_phases = (std::uint64_t{1} << 30) + 1;
+  static constexpr std::uint64_t open_ended_phases = (std::uint64_t{1} << 26) + 1;
 
  private:
   void cut_into_segments();

@@ -1,0 +1,73 @@
+// Blocks travel from neighbour to neighbour.
+// Cost: p - 1 rounds of one block (p / 2 rounds of two for the neighbour exchange), the least possible bytes.
+// Sources: Thakur, Rabenseifner and Gropp (2005); Chen, Zhang, Zhang and Yuan, "Performance evaluation of
+// allgather algorithms on terascale Linux cluster with fast Ethernet" (2005).
+#include <array>
+
+#include "coll_base/algorithms/algorithms.hpp"
+
+namespace tutti::algorithms {
+
+void pass_blocks(PlanBuilder& plan, const Task& task, int to, const Region& sent, int from,
+                 const Region& received) {
+  if (task.group.index != task.holder) plan.receive(task.group[from], received);
+  if (wrap(to, task.group.size) != task.holder) plan.send(task.group[to], sent);
+}
+
+void allgather_ring(PlanBuilder& plan, const Task& task) {
+  const int me = task.group.index;
+  plan.copy(task.outputs[me], task.input);
+  for (int round = 0; round + 1 < task.group.size; ++round) {
+    pass_blocks(plan, task, me + 1, task.outputs[me - round], me - 1, task.outputs[me - round - 1]);
+    plan.wait();
+  }
+}
+
+void allgather_neighbor(PlanBuilder& plan, const Task& task) {
+  if (task.group.size % 2 != 0) return allgather_ring(plan, task);
+  const int me = task.group.index;
+  plan.copy(task.outputs[me], task.input);
+  pass_blocks(plan, task, me ^ 1, task.outputs[me], me ^ 1, task.outputs[me ^ 1]);
+  plan.wait();
+  const int own_pair = me & ~1;
+  int newest_pair = own_pair;
+  for (int round = 1; round < task.group.size / 2; ++round) {
+    const int direction = (me + round) % 2 == 0 ? 1 : -1;
+    const int arriving_pair = own_pair + direction * 2 * ((round + 1) / 2);
+    pass_blocks(plan, task, me + direction, task.outputs.span(newest_pair, 2), me + direction,
+                task.outputs.span(arriving_pair, 2));
+    plan.wait();
+    newest_pair = arriving_pair;
+  }
+}
+
+void reduce_scatter_ring(PlanBuilder& plan, const Task& task) {
+  const int me = task.group.index;
+  const int rounds = task.group.size - 1;
+  const Bytes largest = task.inputs.largest();
+  const std::array landings{plan.scratch(largest), plan.scratch(rounds > 1 ? largest : 0)};
+  Region partial = task.inputs[me - 1];
+  for (int round = 0; round < rounds; ++round) {
+    const Region own_share = task.inputs[me - round - 2];
+    const Region landing = landings[round % 2].slice(0, own_share.size());
+    plan.receive(task.group[me - 1], landing);
+    plan.send(task.group[me + 1], partial);
+    plan.wait();
+    const bool is_last = round + 1 == rounds;
+    partial = is_last ? task.output : landing;
+    plan.reduce(partial, is_last ? landing : own_share, is_last ? own_share : landing);
+  }
+  plan.copy(task.output, partial);
+}
+
+void barrier_double_ring(PlanBuilder& plan, const Task& task) {
+  const int me = task.group.index;
+  for (int lap = 0; lap < 2 && task.group.size > 1; ++lap) {
+    plan.receive_signal(task.group[me - 1]);
+    if (me != 0) plan.wait();
+    plan.send_signal(task.group[me + 1]);
+    plan.wait();
+  }
+}
+
+}  // namespace tutti::algorithms

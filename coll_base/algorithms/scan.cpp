@@ -1,0 +1,66 @@
+// Prefix reductions, inclusive or exclusive, in rank order.
+// Cost: the chain takes p - 1 rounds, plus one per further segment, and sends n bytes. Doubling takes
+// ceil(log2 p) rounds of n bytes. Source: Hillis and Steele, "Data parallel algorithms" (1986).
+#include "coll_base/algorithms/algorithms.hpp"
+
+namespace tutti::algorithms {
+namespace {
+
+/// Puts `earlier` in front of what this member has. Returns the run that ends with this member, if it
+/// `passes_on`.
+Region prepend(PlanBuilder& plan, const Task& task, const Region& earlier, const Region& run, Region& spare,
+               bool is_first, bool passes_on) {
+  if (task.collective == Collective::scan) {
+    plan.reduce(task.output, earlier, run);
+    return task.output;
+  }
+  if (passes_on) {
+    if (spare.empty()) spare = plan.scratch(run.size());
+    plan.reduce(spare, earlier, run);
+  }
+  if (is_first) {
+    plan.copy(task.output, earlier);
+  } else {
+    plan.reduce(task.output, earlier, task.output);
+  }
+  return spare;
+}
+
+void keep_own(PlanBuilder& plan, const Task& task) {
+  if (task.group.index == 0 && task.collective == Collective::scan) plan.copy(task.output, task.input);
+}
+
+}  // namespace
+
+void scan_chain(PlanBuilder& plan, const Task& task) {
+  const int me = task.group.index;
+  const bool passes_on = me + 1 < task.group.size;
+  Region run = task.input;
+  if (me > 0) {
+    const bool lands_in_output = task.collective == Collective::exscan && task.input != task.output;
+    const Region landing = lands_in_output ? task.output : plan.scratch(run.size());
+    plan.wait_receives(plan.receive(task.group[me - 1], landing));
+    Region spare;
+    run = prepend(plan, task, landing, run, spare, true, passes_on);
+  }
+  if (passes_on) plan.send(task.group[me + 1], run);
+  keep_own(plan, task);
+  plan.wait();
+}
+
+void scan_doubling(PlanBuilder& plan, const Task& task) {
+  const std::int64_t me = task.group.index;
+  const Region landing = plan.scratch(me > 0 ? task.input.size() : 0);
+  Region run = task.input;
+  Region spare;
+  for (std::int64_t distance = 1; distance < task.group.size; distance *= 2) {
+    if (me >= distance) plan.receive(task.group[me - distance], landing);
+    if (me + distance < task.group.size) plan.send(task.group[me + distance], run);
+    plan.wait();
+    if (me >= distance)
+      run = prepend(plan, task, landing, run, spare, distance == 1, me + 2 * distance < task.group.size);
+  }
+  keep_own(plan, task);
+}
+
+}  // namespace tutti::algorithms
