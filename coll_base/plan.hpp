@@ -62,6 +62,11 @@ struct Piece {
   Offset source = 0;
 };
 
+struct DirectoryEntry {
+  std::uint32_t position;
+  std::uint32_t bytes;  ///< modulo 2^32; lets a reader notice a program whose ranks disagree on a size
+};
+
 struct Publication {
   std::vector<Piece> pieces;
   /// With several pieces, the outbox starts with a directory: one 32-bit position for each member of the

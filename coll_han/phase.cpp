@@ -20,7 +20,7 @@ void Phase::offer(const Region& data, std::vector<int> readers) {
 void Phase::publish() {
   std::vector<Piece>& pieces = publication_.pieces;
   if (pieces.empty()) return;
-  Bytes used = pieces.size() > 1 ? members_ * sizeof(std::uint32_t) : 0;
+  Bytes used = pieces.size() > 1 ? members_ * sizeof(DirectoryEntry) : 0;
   std::vector<std::pair<Region, const Region*>> copies;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     Piece& piece = pieces[i];

@@ -1,0 +1,41 @@
+#include "coll_libnbc/request.hpp"
+
+namespace tutti::nonblocking {
+
+Request::Request() : handle_(tutti_host_new_request(this)) {
+  if (handle_ == nullptr) throw std::bad_alloc();
+}
+
+Request::~Request() { tutti_host_delete_request(handle_); }
+
+MPI_Request Request::hand_out(engine::Communicator& communicator, const tutti_arguments& arguments, bool is_persistent) {
+  retained_.clear();
+  operation.buffers().for_each_type([this](const engine::Datatype& type) {
+    if (!type.is_predefined) retained_.push_back(type.handle);
+  });
+  if (arguments.op != nullptr) retained_.push_back(arguments.op);
+  retained_.push_back(communicator.comm());
+
+  // Open MPI reads the type arrays again at completion, but its Fortran binding has freed them by then.
+  const auto keep = [&](std::vector<MPI_Datatype>& copy, const tutti_side& side) {
+    copy.assign(side.types, side.types != nullptr && side.buffer != MPI_IN_PLACE ? side.types + communicator.size() : side.types);
+  };
+  keep(send_types_, arguments.send);
+  keep(receive_types_, arguments.receive);
+
+  for (void* object : retained_) tutti_host_retain(object);
+  tutti_host_prepare_request(handle_, communicator.comm(), is_persistent);
+  return handle_;
+}
+
+void Request::complete(int error) {
+  tutti_host_complete_request(handle_, error, send_types_.empty() ? nullptr : send_types_.data(),
+                              receive_types_.empty() ? nullptr : receive_types_.data());
+}
+
+void Request::let_go() {
+  own_stream.reset();
+  for (void* object : retained_) tutti_host_release(object);
+}
+
+}  // namespace tutti::nonblocking

@@ -1,0 +1,38 @@
+// An operation behind an MPI_Request. It keeps alive what the user may free before it ends.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <vector>
+
+#include "engine/operation.hpp"
+
+namespace tutti::nonblocking {
+
+class Request {
+ public:
+  Request();
+  ~Request();
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+
+  /// Returns the handle for the user.
+  MPI_Request hand_out(engine::Communicator& communicator, const tutti_arguments& arguments, bool is_persistent);
+  void complete(int error);
+  /// Undoes `hand_out`. It may destroy the communicator.
+  void let_go();
+
+  engine::Operation operation;
+  /// Of a persistent request that moves data.
+  std::unique_ptr<engine::Stream> own_stream;
+  std::chrono::steady_clock::time_point started;
+  std::chrono::nanoseconds time_inside{};
+
+ private:
+  MPI_Request handle_;
+  std::vector<void*> retained_;
+  std::vector<MPI_Datatype> send_types_;
+  std::vector<MPI_Datatype> receive_types_;
+};
+
+}  // namespace tutti::nonblocking

@@ -1,0 +1,176 @@
+#include "coll_libnbc/requests.hpp"
+
+#include <sched.h>
+
+#include <atomic>
+
+#include "coll_libnbc/request.hpp"
+#include "engine/pool.hpp"
+
+namespace tutti::nonblocking {
+namespace {
+
+using engine::Communicator;
+using engine::Operation;
+using Clock = std::chrono::steady_clock;
+
+engine::Pool<Request> pool;
+/// Guards everything below, and all nonblocking and persistent state of every communicator. It is recursive
+/// because sending can run the progress loop, which can start a call.
+std::recursive_mutex mutex;
+std::vector<Request*> active;
+std::atomic<bool> has_active = false;
+bool is_advancing = false;
+bool is_in_progress_loop = false;
+
+bool is_profiled() { return engine::job().profiler() != nullptr; }
+
+/// Says whether the request's operation has ended.
+bool advance(Request& request) {
+  if (!is_profiled()) return request.operation.advance();
+  const Clock::time_point resumed = Clock::now();
+  const bool has_ended = request.operation.advance();
+  const Clock::time_point now = Clock::now();
+  request.time_inside += now - resumed;
+  if (has_ended) request.operation.record(request.time_inside, now - request.started);
+  return has_ended;
+}
+
+int progress() {
+  if (!has_active.load(std::memory_order_relaxed)) return 0;
+  std::unique_lock lock(mutex, std::defer_lock);
+  if ((engine::threads_enabled && !lock.try_lock()) || is_advancing) return 0;
+  is_advancing = true;
+  int events = 0;
+  std::size_t kept = 0;
+  // By index, since the list can grow meanwhile.
+  for (std::size_t i = 0; i < active.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    Request& request = *active[i];
+    const bool has_ended = advance(request);
+    if (request.operation.take_has_moved() || has_ended) ++events;
+    if (has_ended) {
+      request.complete(request.operation.error());
+    } else {
+      active[kept++] = &request;
+    }
+  }
+  active.resize(kept);
+  has_active.store(kept != 0, std::memory_order_relaxed);
+  is_advancing = false;
+  if (lock) lock.unlock();
+  if (events == 0 && engine::job().is_crowded() && !tutti_host_yields_when_idle()) sched_yield();
+  return events;
+}
+
+/// Starts the operation and runs it as far as it goes. Says whether that was to its end.
+bool start(Request& request, engine::Placement placement) {
+  if (active.size() == active.capacity()) active.reserve(2 * active.size() + 16);
+  request.operation.start(placement);
+  if (is_advancing) return false;
+  is_advancing = true;
+  const bool has_ended = advance(request);
+  is_advancing = false;
+  request.operation.take_has_moved();
+  return has_ended;
+}
+
+void keep_advancing(Request& request) {
+  active.push_back(&request);
+  has_active.store(true, std::memory_order_relaxed);
+  if (!std::exchange(is_in_progress_loop, true)) tutti_host_add_progress(progress);
+}
+
+void start_clock(Request& request) {
+  if (!is_profiled()) return;
+  request.started = Clock::now();
+  request.time_inside = {};
+}
+
+void give_back(std::unique_ptr<Request> request) {
+  Operation& operation = request->operation;
+  pool.give_back(std::move(request), operation);
+}
+
+int hand_to_stock(std::unique_ptr<Request> request) {
+  request->operation.record({}, {});
+  give_back(std::move(request));
+  return TUTTI_TO_STOCK;
+}
+
+int run_nonblocking(Communicator& communicator, const tutti_arguments& arguments, MPI_Request& handle) {
+  std::unique_ptr<Request> request = pool.take();
+  const auto lock = engine::guard(mutex);
+  start_clock(*request);
+  Operation& operation = request->operation;
+  const Operation::Need need = operation.prepare(communicator, arguments, Mode::nonblocking);
+  if (need == Operation::Need::stock) return hand_to_stock(std::move(request));
+  const bool runs = need == Operation::Need::running;
+  if (!runs || start(*request, communicator.place_nonblocking(operation.schedule()))) {
+    const int error = runs ? operation.error() : MPI_SUCCESS;
+    handle = tutti_host_finished_request();
+    give_back(std::move(request));
+    return error;
+  }
+  // From here on peers and messages refer to it, so it must not be freed, whatever happens.
+  Request& running = *request.release();
+  handle = running.hand_out(communicator, arguments, false);
+  keep_advancing(running);
+  return MPI_SUCCESS;
+}
+
+int make_persistent(Communicator& communicator, const tutti_arguments& arguments, MPI_Request& handle) {
+  std::unique_ptr<Request> request = pool.take();
+  const auto lock = engine::guard(mutex);
+  const Operation::Need need = request->operation.prepare(communicator, arguments, Mode::persistent);
+  if (need == Operation::Need::stock) return hand_to_stock(std::move(request));
+  if (need == Operation::Need::running) request->own_stream = communicator.new_persistent_stream();
+  handle = request->hand_out(communicator, arguments, true);
+  static_cast<void>(request.release());
+  return MPI_SUCCESS;
+}
+
+void start_persistent(Request& request) try {
+  if (!request.own_stream) return request.complete(MPI_SUCCESS);
+  const auto lock = engine::guard(mutex);
+  start_clock(request);
+  if (start(request, {request.own_stream.get()})) return request.complete(request.operation.error());
+  keep_advancing(request);
+} catch (...) {
+  request.complete(engine::current_error_code());
+}
+
+}  // namespace
+
+void close() {
+  if (std::exchange(is_in_progress_loop, false)) tutti_host_remove_progress(progress);
+  active.clear();
+  has_active = false;
+  pool.clear();
+}
+
+}  // namespace tutti::nonblocking
+
+using tutti::engine::Communicator;
+using tutti::nonblocking::Request;
+
+int tutti_run_nonblocking(tutti_communicator* communicator, const tutti_arguments* arguments, MPI_Request* request) try {
+  return tutti::nonblocking::run_nonblocking(*static_cast<Communicator*>(communicator), *arguments, *request);
+} catch (...) {
+  return tutti::engine::current_error_code();
+}
+
+int tutti_make_persistent(tutti_communicator* communicator, const tutti_arguments* arguments, MPI_Request* request) try {
+  return tutti::nonblocking::make_persistent(*static_cast<Communicator*>(communicator), *arguments, *request);
+} catch (...) {
+  return tutti::engine::current_error_code();
+}
+
+void tutti_start_request(void* owner) { tutti::nonblocking::start_persistent(*static_cast<Request*>(owner)); }
+
+void tutti_free_request(void* owner) {
+  std::unique_ptr<Request> request(static_cast<Request*>(owner));
+  // The thread that completed the request may not have left it yet.
+  tutti::engine::guard(tutti::nonblocking::mutex);
+  request->let_go();
+  tutti::nonblocking::give_back(std::move(request));
+}

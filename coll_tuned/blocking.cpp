@@ -1,0 +1,80 @@
+#include "coll_tuned/blocking.hpp"
+
+#include <sched.h>
+
+#include "engine/pool.hpp"
+
+namespace tutti::blocking {
+namespace {
+
+using engine::Operation;
+using Clock = std::chrono::steady_clock;
+
+/// A turn of Open MPI's progress loop takes as long as a flag takes to cross between cores, or far longer with TCP.
+constexpr unsigned polls_per_progress = 64;
+/// After some tens of microseconds a system call no longer matters, and the core may be shared after all.
+constexpr unsigned polls_before_yielding = 2048;
+constexpr unsigned yields_per_progress = 8;
+
+engine::Pool<Operation> pool;
+
+void relax() {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
+void wait_for(Operation& operation) {
+  const bool is_crowded = engine::job().is_crowded();
+  unsigned polls = 0;
+  do {
+    polls = operation.take_has_moved() ? 1 : polls + 1;
+    const bool yields = is_crowded || polls > polls_before_yielding;
+    // Other traffic of this process must move too.
+    const bool progresses = polls % (yields ? yields_per_progress : polls_per_progress) == 0 || operation.waits_for_messages();
+    if (progresses) {
+      tutti_host_progress();
+      if (yields && polls > 1 && !tutti_host_yields_when_idle()) sched_yield();
+    } else if (yields) {
+      sched_yield();
+    } else {
+      relax();
+    }
+  } while (!operation.advance());
+}
+
+int run(Operation& operation, engine::Communicator& communicator, const tutti_arguments& arguments) {
+  const bool is_profiled = engine::job().profiler() != nullptr;
+  const Clock::time_point started = is_profiled ? Clock::now() : Clock::time_point();
+  const Operation::Need need = operation.prepare(communicator, arguments, Mode::blocking);
+  if (need == Operation::Need::nothing) return MPI_SUCCESS;
+  if (need == Operation::Need::running) {
+    operation.start(communicator.place_blocking());
+    if (!operation.advance()) wait_for(operation);
+  }
+  const int result = need == Operation::Need::stock ? tutti_host_run_stock(&arguments) : operation.error();
+  if (is_profiled) {
+    const auto time = Clock::now() - started;
+    operation.record(time, time);
+  }
+  return result;
+}
+
+}  // namespace
+
+void close() { pool.clear(); }
+
+}  // namespace tutti::blocking
+
+int tutti_run_blocking(tutti_communicator* communicator, const tutti_arguments* arguments) try {
+  using tutti::blocking::pool;
+  std::unique_ptr<tutti::engine::Operation> operation = pool.take();
+  tutti::engine::Operation& running = *operation;
+  const int result = tutti::blocking::run(running, *static_cast<tutti::engine::Communicator*>(communicator), *arguments);
+  pool.give_back(std::move(operation), running);
+  return result;
+} catch (...) {
+  return tutti::engine::current_error_code();
+}

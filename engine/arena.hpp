@@ -1,0 +1,72 @@
+// This process's shared memory. The first quarter holds slices; the rest is lent out as rings for payloads.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "engine/segment.hpp"
+
+namespace tutti::engine {
+
+/// Bytes of the arena.
+struct Extent {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+class Arena {
+ public:
+  /// Something that keeps a ring between calls, and can give it back when it is idle.
+  class Borrower {
+   public:
+    /// Called with the arena locked, from any thread.
+    virtual Extent give_up_idle_ring() = 0;
+
+   protected:
+    ~Borrower() = default;
+  };
+
+  /// A slice that its owner has let go of. Peers may still be reading it, and its rings.
+  struct Retired {
+    Slice* slice;
+    std::vector<Extent> rings;
+    /// Each peer's generation counter, with its value while that peer holds on.
+    std::vector<std::pair<const std::atomic<std::uint64_t>*, std::uint64_t>> holders;
+  };
+
+  static constexpr Bytes least_size = Bytes{64} << 10;
+  static constexpr Bytes most_size = Bytes{1} << 30;
+
+  explicit Arena(Bytes size);
+
+  const Segment& segment() const { return segment_; }
+  /// A ring this large leaves room for a full window of tracks, and for other communicators.
+  Bytes fair_ring_size() const { return ring_space_ / 6; }
+
+  /// Zeroed apart from its generation, or null.
+  Slice* take_slice();
+  void retire(Retired retired);
+
+  /// Swaps the borrower's ring, which nobody may be reading, for one of `size` bytes. It is empty if there is no room.
+  Extent exchange_ring(Borrower& borrower, Extent old, Bytes size);
+  void forget(Borrower& borrower);
+
+ private:
+  void collect_retired();
+  void free_ring(Extent ring);
+  std::optional<Extent> find_ring(Bytes size);
+
+  Segment segment_;
+  std::mutex mutex_;
+  Bytes ring_space_;
+  Bytes next_slice_ = sizeof(ArenaHeader);
+  Bytes slices_end_;
+  std::vector<Slice*> free_slices_;
+  std::vector<Retired> retired_;
+  std::map<std::uint32_t, std::uint32_t> free_sizes_by_offset_;
+  std::vector<Borrower*> borrowers_;
+};
+
+}  // namespace tutti::engine

@@ -1,0 +1,174 @@
+// Carries one track's phases between the ranks of a node.
+//
+// All ranks count phases alike, so a reader knows which of the writer's cells to watch and for what number. The
+// writer chooses where the payload goes: in the cell, in its ring, or, if there is no room, in messages. Without
+// shared memory at all, every piece is a message. The plan is the same in each case. No function here waits:
+// those that can fail to proceed are called again.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <span>
+#include <vector>
+
+#include "coll_base/plan.hpp"
+#include "engine/arena.hpp"
+#include "engine/messenger.hpp"
+#include "engine/support.hpp"
+
+namespace tutti::engine {
+
+using Bases = std::array<std::byte*, buffer_count>;
+
+/// The ranks of a communicator on this node.
+struct Neighbours {
+  std::vector<int> ranks;
+  int index = 0;  ///< of this rank
+};
+
+class Channel final : private Arena::Borrower {
+ public:
+  struct Peer {
+    const TrackLines* lines;
+    const Segment* segment;
+    std::uint64_t reached = 0;  ///< when last looked at
+  };
+  /// What `await` found. Sizes differ from the plan's only in a program that breaks MPI's rules.
+  struct Arrival {
+    const std::byte* data;
+    std::uint32_t bytes;
+  };
+
+  Channel(Messenger& messenger, const Neighbours& neighbours, int tag) : messenger_(messenger), neighbours_(neighbours), tag_(tag) {}
+  ~Channel() = default;
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+
+  void connect(Arena& arena, TrackLines& own, std::vector<Peer> peers);
+  /// Returns the ring, which peers may still be reading.
+  Extent disconnect();
+
+  /// Brackets a call, so that another thread does not take the ring away in the middle of it.
+  void enter() {
+    while (threads_enabled && busy_.exchange(true, std::memory_order_acquire)) {
+    }
+    busy_.store(true, std::memory_order_relaxed);
+  }
+  void leave() { busy_.store(false, std::memory_order_release); }
+
+  /// The outbox, or null while readers still hold the room.
+  std::byte* open(const Publication& publication) {
+    Record& record = current();
+    if (!is_free(record)) return nullptr;
+    if (own_ == nullptr || publication.bytes > sizeof(Cell::payload)) return open_outside_cell(publication);
+    record.location = Cell::inside;
+    return cell_of(*own_).payload.data();
+  }
+
+  void publish(const Publication& publication, const Bases& bases) {
+    Record& record = current();
+    if (publication.pieces.size() > 1 || publication.lends || record.location == Cell::as_messages) finish_outbox(publication, bases);
+    if (own_ == nullptr) return;
+    record.phase = phase_;
+    record.unreleased = publication.reader_mask;
+    Cell& cell = cell_of(*own_);
+    cell.location = record.location | (publication.pieces.size() > 1 ? Cell::has_directory : 0);
+    cell.bytes = static_cast<std::uint32_t>(publication.pieces.front().bytes);
+    cell.phase.store(phase_, std::memory_order_release);
+  }
+
+  bool await(const Step& step, Arrival& arrival, int& error) {
+    if (own_ != nullptr) {
+      const Cell& cell = cell_of(*peers_[step.peer].lines);
+      if (cell.phase.load(std::memory_order_acquire) != phase_) return false;
+      if (locate(step.peer, cell, arrival)) return true;
+    }
+    return await_message(step, arrival, error);
+  }
+
+  /// Copies at most the step's size. `sent` is the writer's size, modulo 2^32.
+  bool pull(const Step& step, std::byte* target, std::uint32_t& sent, int& error);
+
+  void release() { advance_to(phase_ + 1); }
+  bool reclaim(int& error);
+  /// Whether all pieces that went as messages have left.
+  bool flush(int& error) { return !has_sends_ || flush_sends(error); }
+  /// To be called whenever the plan cannot proceed, since a reader may be waiting for help.
+  void serve() {
+    if (lending_ != nullptr) serve_refusals();
+  }
+  bool waits_for_messages() const { return has_sends_ || is_receiving_; }
+
+  std::uint64_t phase() const { return phase_; }
+  void advance_to(std::uint64_t phase) {
+    phase_ = phase;
+    if (own_ != nullptr) own_->reached.store(phase, std::memory_order_release);
+  }
+
+ private:
+  /// What the writer remembers of the publication in one cell.
+  struct Record {
+    std::uint64_t phase = 0;
+    std::uint64_t unreleased = 0;  ///< a reader mask
+    std::uint32_t location = Cell::inside;
+    std::uint32_t ring_bytes = 0;
+    std::vector<Messenger::Handle> sends;
+    Memory private_outbox;
+  };
+
+  Record& current() { return records_[phase_ % cells_per_track]; }
+  template <class Lines>
+  auto cell_of(Lines& lines) const -> decltype(lines.cells[0]) { return lines.cells[phase_ % cells_per_track]; }
+
+  bool is_free(Record& record) { return is_released(record) && (record.sends.empty() || test_sends(record)); }
+  bool is_released(Record& record);
+  bool test_sends(Record& record);
+  bool flush_sends(int& error);
+  std::byte* open_outside_cell(const Publication& publication);
+  bool grow_ring(Bytes size);
+  void finish_outbox(const Publication& publication, const Bases& bases);
+  void send_piece(Record& record, const Piece& piece, int reader);
+  void serve_refusals();
+  std::uint64_t refusal(std::uint64_t phase, int writer) const { return phase << 16 | static_cast<std::uint64_t>(writer); }
+  Extent give_up_idle_ring() override;
+
+  /// False if the piece comes as a message.
+  bool locate(int writer, const Cell& cell, Arrival& arrival) const {
+    const std::uint32_t location = cell.location & ~Cell::has_directory;
+    if (location == Cell::as_messages) return false;
+    arrival = {location == Cell::inside ? cell.payload.data() : peers_[writer].segment->data() + location, cell.bytes};
+    if (location != cell.location) {
+      const DirectoryEntry entry = reinterpret_cast<const DirectoryEntry*>(arrival.data)[neighbours_.index];
+      arrival = {arrival.data + entry.position, entry.bytes};
+    }
+    return true;
+  }
+  bool await_message(const Step& step, Arrival& arrival, int& error);
+  bool receive(int writer, std::byte* target, Bytes size, int& error);
+
+  Messenger& messenger_;
+  const Neighbours& neighbours_;
+  int tag_;
+  std::uint64_t phase_ = 1;
+  TrackLines* own_ = nullptr;
+  std::vector<Peer> peers_;
+  std::array<Record, cells_per_track> records_;
+
+  Arena* arena_ = nullptr;
+  Extent ring_;
+  std::uint32_t ring_head_ = 0;
+  std::atomic<bool> busy_ = false;
+
+  const Publication* lending_ = nullptr;
+  std::uint64_t lending_phase_ = 0;
+  std::vector<int> served_;
+  Bases bases_{};  ///< of the last publication that needed them
+
+  bool has_sends_ = false;
+  int send_error_ = 0;
+  bool is_receiving_ = false;
+  Messenger::Handle receiving_ = nullptr;
+  std::array<Memory, 2> private_inboxes_;
+};
+
+}  // namespace tutti::engine

@@ -1,0 +1,131 @@
+#include "engine/communicator.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/host_text.hpp"
+
+namespace tutti::engine {
+namespace {
+
+void check(int code) {
+  if (code != MPI_SUCCESS) throw MpiError{code};
+}
+
+}  // namespace
+
+Communicator::Communicator(MPI_Comm comm, int rank, std::shared_ptr<const Membership> membership)
+    : comm_(comm), membership_(std::move(membership)), site_{&membership_->layout, rank, membership_->domains},
+      size_(membership_->layout.shape().ranks), first_tag_(tutti_host_reserve_tags(comm, fixed_tags)),
+      selector_(&job().selector_for(membership_->layout.shape())) {
+  if (const HostText text{tutti_host_info(comm, "tutti_rules")}) {
+    LoadedRules loaded = load_inline_rules(text.get(), "tutti_rules");
+    job().report(loaded, rank == 0);
+    own_rules_ = std::move(loaded.rules);
+    own_selector_ = std::make_unique<Selector>(std::vector<const Rules*>{&own_rules_, &job().rules()}, selector_->shape());
+    selector_ = own_selector_.get();
+  }
+  if (job().traces() && rank == 0) trace_ = std::make_unique<Trace>(*selector_);
+}
+
+Communicator::~Communicator() {
+  streams_ = {};
+  job().forget(comm_, std::move(membership_));
+}
+
+std::shared_ptr<PreparedCall> Communicator::prepare_anew(const Call& call) {
+  auto prepared = std::make_shared<PreparedCall>();
+  prepared->call = call;
+  if (moves_nothing(call, size_)) return prepared;
+  const Query query = query_of(call, size_);
+  prepared->decision = selector_->decide(query);
+  prepared->is_for_stock = prepared->decision.whole->algorithm->is_stock();
+  prepared->counted_bytes = call.bytes;
+  if (is_alltoall(call.collective)) {
+    for (const Block& block : call.outputs) prepared->counted_bytes += block.size;
+  }
+  if (trace_) trace_->note(query, prepared->decision);
+  if (!prepared->is_for_stock) prepared->schedule.emplace(site_, call, prepared->decision);
+  add_meter(*prepared, nullptr);
+  return prepared;
+}
+
+const std::shared_ptr<PreparedCall>& Communicator::resolve(PreparedCall& fetching, const std::vector<std::uint32_t>& counts) {
+  if (!fetching.with_counts || fetching.with_counts->schedule->counts() != counts) {
+    auto prepared = std::make_shared<PreparedCall>();
+    prepared->decision = fetching.decision;
+    prepared->schedule.emplace(site_, fetching.call, fetching.decision, counts);
+    add_meter(*prepared, &*fetching.schedule);
+    fetching.with_counts = std::move(prepared);
+  }
+  return fetching.with_counts;
+}
+
+void Communicator::add_meter(PreparedCall& prepared, const Schedule* fetching) {
+  if (job().profiler() == nullptr) return;
+  std::vector<const Schedule*> schedules;
+  if (fetching != nullptr) schedules.push_back(fetching);
+  if (prepared.schedule) schedules.push_back(&*prepared.schedule);
+  const Call& call = prepared.schedule ? prepared.schedule->call() : prepared.call;
+  prepared.meter = job().profiler()->meter_for({comm_, membership_->job_ranks, site_, *selector_, call, prepared.decision, schedules});
+}
+
+std::unique_ptr<Stream> Communicator::new_stream(int first_tag) {
+  return std::make_unique<Stream>(*this, static_cast<NodeMemory&>(*this), membership_->neighbours, first_tag);
+}
+
+Placement Communicator::place_nonblocking(const Schedule& schedule) {
+  // Through shared memory alone, calls gain nothing from overlapping, and one track stays warm in the cache.
+  const bool is_bound_by_latency = schedule.window() == 1 && !schedule.decision().whole->algorithm->is_shm();
+  if (!is_bound_by_latency) return {&stream(1)};
+  const int track = std::exchange(next_track_, (next_track_ + 1) % (nonblocking_streams * max_window));
+  return {&stream(1 + track / max_window), track % max_window};
+}
+
+std::unique_ptr<Stream> Communicator::new_persistent_stream() {
+  int tag = 0;
+  do {  // Open MPI's counter wraps round in the end.
+    tag = tutti_host_reserve_tags(comm_, Stream::tag_count);
+  } while (tag > first_tag_ - fixed_tags);
+  return new_stream(tag);
+}
+
+Messenger::Handle Communicator::send(const std::byte* data, Bytes size, int rank, int tag) {
+  Handle handle = nullptr;
+  check(tutti_host_send(comm_, data, size, rank, tag, &handle));
+  return handle;
+}
+
+Messenger::Handle Communicator::receive(std::byte* data, Bytes size, int rank, int tag) {
+  Handle handle = nullptr;
+  check(tutti_host_receive(comm_, data, size, rank, tag, &handle));
+  return handle;
+}
+
+bool Communicator::test(Handle& handle, int& error) {
+  if (handle == nullptr) return true;
+  if (const int code = tutti_host_test(&handle); code != MPI_SUCCESS) error = code;
+  return handle == nullptr;
+}
+
+void Communicator::report_detour(std::string_view what, std::string_view why) {
+  if (!job().traces()) return;
+  const std::uint32_t own_rank = membership_->neighbour_job_ranks[membership_->neighbours.index];
+  job().trace_once(fmt::format("rank {} runs {} as messages: {}", own_rank, what, why));
+}
+
+int current_error_code() noexcept {
+  try {
+    throw;
+  } catch (const MpiError& error) {
+    return error.code;
+  } catch (const std::bad_alloc&) {
+    return MPI_ERR_NO_MEM;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tutti: %s\n", error.what());
+    return MPI_ERR_INTERN;
+  } catch (...) {
+    return MPI_ERR_OTHER;
+  }
+}
+
+}  // namespace tutti::engine

@@ -1,0 +1,86 @@
+// Tutti's state for one MPI communicator.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "engine/job.hpp"
+#include "engine/plan_cache.hpp"
+#include "engine/stream.hpp"
+#include "engine/trace.hpp"
+
+struct tutti_communicator {};
+
+namespace tutti::engine {
+
+/// Where a call runs: `window` tracks of a stream, starting with this one.
+struct Placement {
+  Stream* stream;
+  int first_track = 0;
+};
+
+class Communicator final : public tutti_communicator, public Messenger, private NodeMemory {
+ public:
+  Communicator(MPI_Comm comm, int rank, std::shared_ptr<const Membership> membership);
+  ~Communicator() override;
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+
+  MPI_Comm comm() const { return comm_; }
+  int rank() const { return site_.rank; }
+  int size() const { return size_; }
+
+  /// Blocking calls have a cache of their own, since a nonblocking one can start in the middle of them.
+  const std::shared_ptr<PreparedCall>& prepare(const Call& call) {
+    std::unique_ptr<PlanCache>& cache = caches_[index_of(call.mode)];
+    if (!cache) cache = std::make_unique<PlanCache>();
+    return cache->find(call, [&] { return prepare_anew(call); });
+  }
+  /// The real call behind one whose schedule needs counts.
+  const std::shared_ptr<PreparedCall>& resolve(PreparedCall& fetching, const std::vector<std::uint32_t>& counts);
+
+  Placement place_blocking() { return {&stream(0)}; }
+  Placement place_nonblocking(const Schedule& schedule);
+  std::unique_ptr<Stream> new_persistent_stream();
+
+  Handle send(const std::byte* data, Bytes size, int rank, int tag) override;
+  Handle receive(std::byte* data, Bytes size, int rank, int tag) override;
+  bool test(Handle& handle, int& error) override;
+  void report_detour(std::string_view what, std::string_view why) override;
+
+ private:
+  /// Their tracks let this many times max_window small calls overlap on the network.
+  static constexpr int nonblocking_streams = 4;
+  static constexpr int fixed_tags = (1 + nonblocking_streams) * Stream::tag_count;
+
+  Stream& stream(int index) { return *(streams_[index] ? streams_[index] : streams_[index] = new_stream(first_tag_ - index * Stream::tag_count)); }
+  std::unique_ptr<Stream> new_stream(int first_tag);
+  std::shared_ptr<PreparedCall> prepare_anew(const Call& call);
+  void add_meter(PreparedCall& prepared, const Schedule* fetching);
+  Arena& arena() override { return job().arena(); }
+  const Segment& segment_of(int member) override { return job().segment_of(membership_->neighbour_job_ranks[member]); }
+
+  MPI_Comm comm_;
+  std::shared_ptr<const Membership> membership_;
+  Site site_;
+  int size_;
+  int first_tag_;
+  Rules own_rules_;
+  std::unique_ptr<Selector> own_selector_;
+  const Selector* selector_;
+  std::array<std::unique_ptr<PlanCache>, all_modes.size()> caches_;
+  std::array<std::unique_ptr<Stream>, 1 + nonblocking_streams> streams_;
+  int next_track_ = 0;
+  std::unique_ptr<Trace> trace_;
+};
+
+/// A failure that Open MPI reported, with its MPI error code.
+struct MpiError {
+  int code;
+};
+
+/// The MPI error code for the exception being handled.
+int current_error_code() noexcept;
+
+}  // namespace tutti::engine

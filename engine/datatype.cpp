@@ -1,0 +1,51 @@
+#include "engine/datatype.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+
+namespace tutti::engine {
+namespace {
+
+/// MPI_C_LONG_DOUBLE_COMPLEX
+constexpr Bytes largest_primitive = 32;
+/// Some of Open MPI's copy loops count in 32 bits.
+constexpr Bytes largest_step = Bytes{1} << 30;
+
+}  // namespace
+
+void Convertor::start(bool packs, const Datatype& type, std::byte* elements, Bytes count, std::byte* packed) {
+  packs_ = packs;
+  type_ = type;
+  elements_ = elements;
+  packed_ = packed;
+  total_ = count * type.size;
+  done_ = 0;
+  // Padded elements, such as MPI_DOUBLE_INT, are quicker to copy than a convertor is to set up.
+  uses_host_ = !type.is_contiguous;
+  if (!uses_host_) return;
+  if (!host_) host_.reset(tutti_host_new_convertor());
+  if (!host_) throw std::bad_alloc();
+  tutti_host_start_convertor(host_.get(), packs, elements, count, type.handle);
+}
+
+void Convertor::convert_until(Bytes bytes) {
+  bytes = std::min(bytes, total_);
+  while (uses_host_ && done_ < bytes) {
+    const Bytes end = packs_ ? std::min(bytes + largest_primitive, total_) : bytes;
+    const Bytes converted = tutti_host_convert(host_.get(), packed_ + done_, std::min(end - done_, largest_step));
+    if (converted == 0) throw std::runtime_error("Open MPI's datatype convertor is stuck");
+    done_ += converted;
+  }
+  if (done_ >= bytes) return;
+  const Bytes run = type_.is_dense(2) ? total_ : type_.size;
+  Bytes within = done_ % run;
+  for (auto element = static_cast<Offset>(done_ / run); done_ < bytes; ++element, within = 0) {
+    std::byte* const user = displaced(elements_, element * type_.extent + type_.true_lower_bound + static_cast<Offset>(within));
+    const Bytes length = std::min(run - within, bytes - done_);
+    std::memcpy(packs_ ? packed_ + done_ : user, packs_ ? user : packed_ + done_, length);
+    done_ += length;
+  }
+}
+
+}  // namespace tutti::engine

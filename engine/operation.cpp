@@ -1,0 +1,166 @@
+#include "engine/operation.hpp"
+
+#include <algorithm>
+
+namespace tutti::engine {
+namespace {
+
+/// Packing and unpacking count as moving data.
+template <class Work>
+void timed(WorkTimes* times, Work work) {
+  if (times == nullptr) return work();
+  const auto started = std::chrono::steady_clock::now();
+  work();
+  times->copying += std::chrono::steady_clock::now() - started;
+}
+
+}  // namespace
+
+Operation::Need Operation::prepare(Communicator& communicator, const tutti_arguments& arguments, Mode mode) {
+  communicator_ = &communicator;
+  buffers_.describe(arguments, mode, communicator.rank(), communicator.size());
+  if (!buffers_.sizes_agree()) throw MpiError{MPI_ERR_TRUNCATE};
+  // The same call usually comes again, and then needs no atomic reference counting.
+  if (const auto& prepared = communicator.prepare(buffers_.call()); prepared != prepared_) prepared_ = prepared;
+  running_ = prepared_.get();
+  timed_ = nullptr;
+  if (!prepared_->schedule) {
+    if (prepared_->is_for_stock) count_call(prepared_->call.collective, prepared_->counted_bytes);
+    return prepared_->is_for_stock ? Need::stock : Need::nothing;
+  }
+  if (is_reduction(prepared_->call.collective)) reducer_.prepare(arguments.op, buffers_.element());
+  return Need::running;
+}
+
+void Operation::start(Placement placement) {
+  if (placement.stream->is_broken) throw MpiError{MPI_ERR_INTERN};
+  running_ = prepared_.get();
+  stream_ = placement.stream;
+  window_ = schedule().window();
+  error_ = MPI_SUCCESS;
+  count_call(prepared_->call.collective, prepared_->counted_bytes);
+  if (prepared_->meter) {
+    work_times_ = {};
+    timed_ = prepared_->meter->wants_work_times() ? &work_times_ : nullptr;
+  }
+  if (buffers_.is_staged()) buffers_.start_staging(schedule().segments() > 1);
+  for (int i = 0; i < window_; ++i) runners_[i].track = &stream_->track(placement.first_track + i);
+  for (int i = 0; i < window_; ++i) {
+    Runner& runner = runners_[i];
+    runner.ticket = runner.track->tickets_issued++;
+    runner.segment = i;
+    runner.stage = Stage::queued;
+  }
+}
+
+inline void Operation::start_segment(Runner& runner) {
+  const Schedule& plans = *running_->schedule;
+  const Plan& plan = plans.plan(runner.segment, runner.spare);
+  if (plans.needs_counts()) {
+    counts_.resize(plans.own_counts().size() * plans.site().layout->ranks_on(plans.site().layout->seat_of(plans.site().rank).node));
+    return runner.executor.start(plan, reinterpret_cast<const std::byte*>(plans.own_counts().data()), reinterpret_cast<std::byte*>(counts_.data()));
+  }
+  if (buffers_.is_staged()) {
+    const bool is_last = runner.segment + 1 == plans.segments();
+    timed(timed_, [&] { buffers_.pack_until(is_last ? unbounded : plans.shift(runner.segment + 1)); });
+  }
+  const auto shift = static_cast<Offset>(plans.shift(runner.segment));
+  runner.executor.start(plan, displaced(buffers_.input(), shift), displaced(buffers_.output(), shift));
+}
+
+inline bool Operation::take_turn(Runner& runner) {
+  Track& track = *runner.track;
+  const bool uses_slots = running_->schedule->uses_slots();
+  if (track.now_serving != runner.ticket || (uses_slots && !stream_->has_settled())) return false;
+  Channel& channel = uses_slots ? track.with_slots : track.without_slots;
+  channel.enter();
+  runner.first_phase = channel.phase();
+  runner.executor.context() = {communicator_, track.tag, &channel, &reducer_, timed_};
+  start_segment(runner);
+  return true;
+}
+
+inline bool Operation::start_next_segment(Runner& runner) {
+  if (running_->schedule->needs_counts()) {
+    resolved_ = communicator_->resolve(*prepared_, counts_);
+    running_ = resolved_.get();
+  } else if ((runner.segment += window_) >= running_->schedule->segments()) {
+    return false;
+  }
+  start_segment(runner);
+  if (buffers_.is_staged()) {
+    const auto* const slowest = std::min_element(runners_.data(), runners_.data() + window_,
+                                                 [](const Runner& left, const Runner& right) { return left.segment < right.segment; });
+    timed(timed_, [&] { buffers_.unpack_until(running_->schedule->shift(slowest->segment)); });
+  }
+  return true;
+}
+
+void Operation::note_error(int code) {
+  if (code != MPI_SUCCESS) error_ = code == Executor::truncated ? MPI_ERR_TRUNCATE : code;
+}
+
+inline bool Operation::advance(Runner& runner) {
+  switch (runner.stage) {
+    case Stage::queued:
+      if (!take_turn(runner)) return false;
+      runner.stage = Stage::running;
+      [[fallthrough]];
+    case Stage::running:
+      do {
+        const Step* const before = runner.executor.position();
+        const bool has_ended = runner.executor.advance();
+        has_moved_ = has_moved_ || runner.executor.position() != before;
+        if (!has_ended) return false;
+      } while (start_next_segment(runner));
+      note_error(runner.executor.take_error());
+      if (running_->schedule->is_open_ended()) {
+        runner.executor.context().channel->advance_to(runner.first_phase + Schedule::open_ended_phases);
+      }
+      runner.stage = Stage::flushing;
+      [[fallthrough]];
+    case Stage::flushing:
+      if (!runner.executor.context().channel->flush(error_)) return false;
+      runner.executor.context().channel->leave();
+      ++runner.track->now_serving;
+      runner.stage = Stage::done;
+      [[fallthrough]];
+    case Stage::done: break;
+  }
+  return true;
+}
+
+bool Operation::advance() noexcept try {
+  if (stream_->is_broken) throw MpiError{MPI_ERR_INTERN};
+  bool has_ended = true;
+  for (int i = 0; i < window_; ++i) has_ended = advance(runners_[i]) && has_ended;
+  if (has_ended && buffers_.is_staged()) timed(timed_, [this] { buffers_.finish_staging(); });
+  return has_ended;
+} catch (...) {
+  error_ = current_error_code();
+  stream_->is_broken = is_abandoned_ = true;
+  return true;
+}
+
+bool Operation::waits_for_messages() const {
+  return std::any_of(runners_.begin(), runners_.begin() + window_, [](const Runner& runner) {
+    return runner.stage == Stage::queued || (runner.stage != Stage::done && runner.executor.waits_for_messages());
+  });
+}
+
+void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight) {
+  if (running_->meter) running_->meter->record({inside, in_flight, timed_});
+}
+
+Bytes Operation::memory_bytes() {
+  Bytes bytes = buffers_.staging().capacity();
+  for (Runner& runner : runners_) bytes += runner.executor.scratch().capacity();
+  return bytes;
+}
+
+void Operation::free_memory() {
+  buffers_.staging().clear();
+  for (Runner& runner : runners_) runner.executor.scratch().clear();
+}
+
+}  // namespace tutti::engine

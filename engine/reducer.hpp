@@ -1,0 +1,32 @@
+// Applies an MPI operation to packed elements.
+#pragma once
+
+#include <array>
+
+#include "engine/datatype.hpp"
+#include "engine/executor.hpp"
+
+namespace tutti::engine {
+
+class Reducer final : public Combiner {
+ public:
+  void prepare(MPI_Op op, const Datatype& type) {
+    op_ = op;
+    type_ = type;
+    kernel_ = tutti_host_kernel_of(op, type.handle);
+  }
+  void combine(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) override;
+
+ private:
+  void combine_dense(std::byte* target, const std::byte* left, const std::byte* right, Bytes size);
+  void combine_by_user(std::byte* target, const std::byte* left, const std::byte* right, Bytes size);
+  void combine_unpacked(std::byte* target, const std::byte* left, const std::byte* right, Bytes size);
+
+  MPI_Op op_{};
+  Datatype type_{};
+  tutti_host_kernel kernel_{};
+  std::array<Memory, 2> spares_;
+  Convertor convertor_;
+};
+
+}  // namespace tutti::engine

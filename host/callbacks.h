@@ -1,0 +1,61 @@
+/* What Open MPI's calls lead to in the engine. None of these lets an exception out. */
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct tutti_settings {
+  int priority;
+  bool trace;
+  bool strict;
+  char* shared_memory;
+  char* profile;
+};
+
+/* One side of a collective's arguments. Which fields count depends on the collective and the rank. */
+struct tutti_side {
+  const void* buffer;
+  int64_t count;
+  MPI_Datatype type;
+  const int* counts;
+  const int* displacements;
+  const MPI_Datatype* types;
+};
+
+struct tutti_arguments {
+  int collective; /* Open MPI's id */
+  int root;
+  MPI_Op op;
+  MPI_Comm comm;
+  const void* module;
+  struct tutti_side send;
+  struct tutti_side receive; /* with the count and type of reductions and bcast */
+};
+
+/* Not an MPI error code: the call is for the component underneath. */
+enum { TUTTI_TO_STOCK = -1000 };
+
+struct tutti_communicator;
+
+void tutti_open_job(const struct tutti_settings* settings);
+void tutti_close_job(void);
+/* Leaves NULL where Tutti steps aside, as it must if the host gives an `obstacle`. */
+void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle, struct tutti_communicator** adopted);
+void tutti_abandon(struct tutti_communicator* communicator);
+
+/* These return MPI error codes. The last two may return TUTTI_TO_STOCK. */
+int tutti_run_blocking(struct tutti_communicator* communicator, const struct tutti_arguments* arguments);
+int tutti_run_nonblocking(struct tutti_communicator* communicator, const struct tutti_arguments* arguments, MPI_Request* request);
+int tutti_make_persistent(struct tutti_communicator* communicator, const struct tutti_arguments* arguments, MPI_Request* request);
+
+void tutti_start_request(void* owner);
+void tutti_free_request(void* owner);
+
+#ifdef __cplusplus
+}
+#endif

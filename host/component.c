@@ -1,0 +1,62 @@
+/* The one symbol that Open MPI looks for. */
+#include <stdio.h>
+
+#include "host/compat.h"
+
+/* Structures change between release series, so a component built for one must not run in another. */
+static bool fits_host(void) {
+  char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  int length = 0;
+  PMPI_Get_library_version(version, &length);
+  char expected[32];
+  const int prefix = snprintf(expected, sizeof expected, "Open MPI v%d.%d.", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION);
+  if (strncmp(version, expected, prefix) == 0) return true;
+  const char* rank = getenv("PMIX_RANK");
+  if (rank == NULL || strcmp(rank, "0") == 0) {
+    fprintf(stderr, "tutti: built for %sx but loaded into %.*s; stepping aside. Build Tutti with this Open MPI.\n", expected,
+            (int)strcspn(version, ","), version);
+  }
+  return false;
+}
+
+/* Components open in list order. Tutti must come first, to hide a native rule file from the stock ones. */
+static void move_to_front(void) {
+  opal_list_t* components = &ompi_coll_base_framework.framework_components;
+  mca_base_component_list_item_t* item = NULL;
+  OPAL_LIST_FOREACH(item, components, mca_base_component_list_item_t) {
+    if (item->cli_component != &mca_coll_tutti_component.collm_version) continue;
+    opal_list_remove_item(components, &item->super);
+    opal_list_prepend(components, &item->super);
+    return;
+  }
+}
+
+static int register_component(void) {
+  if (!fits_host()) return OMPI_ERR_NOT_AVAILABLE;
+  move_to_front();
+  return tutti_host_register_settings();
+}
+
+static int open_component(void) {
+  tutti_open_job(&tutti_host_settings);
+  return OMPI_SUCCESS;
+}
+
+static int close_component(void) {
+  tutti_close_job();
+  return OMPI_SUCCESS;
+}
+
+static int init_query(bool progress_threads, bool mpi_threads) {
+  (void)progress_threads;
+  (void)mpi_threads;
+  return OMPI_SUCCESS;
+}
+
+__attribute__((visibility("default"))) mca_coll_base_component_t mca_coll_tutti_component = {
+    .collm_version = {TUTTI_COLL_VERSION, .mca_component_name = "tutti",
+                      MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION),
+                      .mca_open_component = open_component, .mca_close_component = close_component,
+                      .mca_register_component_params = register_component},
+    .collm_init_query = init_query,
+    .collm_comm_query = tutti_host_query};

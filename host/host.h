@@ -1,0 +1,117 @@
+/* What the engine needs from Open MPI. Only the files in this folder see its internal headers. */
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* settings.c */
+
+/* The value of coll_COMPONENT_NAME if the user has set it, or NULL. The caller frees it. */
+char* tutti_host_setting(const char* component, const char* name);
+/* Keeps a stock component from reading its rule file. */
+void tutti_host_hide_rule_file(const char* component);
+
+/* process.c */
+
+struct tutti_host_process {
+  uint32_t rank; /* in its job, as in MPI_COMM_WORLD */
+  uint32_t job_size;
+  uint32_t ranks_on_node;
+  uint64_t node_id;
+  int16_t package, numa, cache; /* -1 where the process is not bound to just one */
+  const char* host_name;
+  const char* unsupported; /* why Tutti cannot serve this process, or NULL */
+};
+
+void tutti_host_describe_process(struct tutti_host_process* process);
+/* Only while the component opens. */
+bool tutti_host_publish(const char* key, const void* data, size_t size);
+/* What a process of this job has published, or NULL. The caller frees it. Without `patience` only data that
+ * has already arrived is found. */
+void* tutti_host_fetch(uint32_t rank, const char* key, bool patience, size_t* size);
+__attribute__((noreturn)) void tutti_host_stop_job(void);
+bool tutti_host_uses_threads(void);
+bool tutti_host_yields_when_idle(void);
+void tutti_host_progress(void);
+void tutti_host_add_progress(int (*callback)(void));
+void tutti_host_remove_progress(int (*callback)(void));
+
+/* communicator.c */
+
+/* Duplicates share their group. */
+const void* tutti_host_group(MPI_Comm comm);
+/* Fills in each member's rank in this job. False if a member belongs to another job. */
+bool tutti_host_job_ranks(MPI_Comm comm, uint32_t* ranks);
+/* The value of an info key, or NULL. The caller frees it. */
+char* tutti_host_info(MPI_Comm comm, const char* key);
+/* Returns the first of `count` descending tags. */
+int tutti_host_reserve_tags(MPI_Comm comm, int count);
+/* These three return MPI error codes. A message that is already complete has a NULL handle. */
+int tutti_host_send(MPI_Comm comm, const void* data, size_t size, int rank, int tag, void** handle);
+int tutti_host_receive(MPI_Comm comm, void* data, size_t size, int rank, int tag, void** handle);
+int tutti_host_test(void** handle);
+/* For communicators, datatypes and operations. */
+void tutti_host_retain(void* object);
+void tutti_host_release(void* object);
+
+/* datatype.c */
+
+struct tutti_host_type {
+  size_t size;
+  ptrdiff_t extent;
+  ptrdiff_t true_lower_bound;
+  ptrdiff_t true_extent;
+  bool is_contiguous; /* one element is; a sequence only if the extent equals the size too */
+  bool is_predefined;
+};
+
+enum tutti_host_kernel {
+  TUTTI_KERNEL_USER,    /* only tutti_host_reduce */
+  TUTTI_KERNEL_BUILTIN, /* tutti_host_reduce_into too */
+  /* Open MPI gets these wrong. */
+  TUTTI_KERNEL_SUM_8,
+  TUTTI_KERNEL_SUM_16,
+  TUTTI_KERNEL_MIN_UNSIGNED_LONG,
+  TUTTI_KERNEL_MAX_UNSIGNED_LONG
+};
+
+void tutti_host_describe_type(MPI_Datatype type, struct tutti_host_type* description);
+bool tutti_host_commutes(MPI_Op op);
+enum tutti_host_kernel tutti_host_kernel_of(MPI_Op op, MPI_Datatype type);
+/* right = left (op) right */
+void tutti_host_reduce(MPI_Op op, MPI_Datatype type, const void* left, void* right, int count);
+void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right, int count);
+
+/* Converts between elements and packed bytes, from front to back. */
+struct tutti_host_convertor;
+struct tutti_host_convertor* tutti_host_new_convertor(void);
+void tutti_host_delete_convertor(struct tutti_host_convertor* convertor);
+void tutti_host_start_convertor(struct tutti_host_convertor* convertor, bool packs, void* elements, size_t count, MPI_Datatype type);
+/* Returns the bytes converted. Packing stops at whole primitives, so it may fall short by less than one. */
+size_t tutti_host_convert(struct tutti_host_convertor* convertor, void* packed, size_t size);
+
+/* module.c */
+
+struct tutti_arguments;
+/* Runs a blocking call on the component underneath. */
+int tutti_host_run_stock(const struct tutti_arguments* arguments);
+
+/* request.c */
+
+MPI_Request tutti_host_new_request(void* owner);
+void tutti_host_delete_request(MPI_Request request);
+/* Readies a request for one call on `comm`. */
+void tutti_host_prepare_request(MPI_Request request, MPI_Comm comm, bool persistent);
+/* The type arrays are the engine's copies for alltoallw, or NULL. */
+void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datatype* send_types, const MPI_Datatype* receive_types);
+MPI_Request tutti_host_finished_request(void);
+
+#ifdef __cplusplus
+}
+#endif

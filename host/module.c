@@ -1,0 +1,93 @@
+/* The table of collectives that Open MPI installs on a communicator. */
+#include "host/compat.h"
+#include "host/signatures.h"
+
+typedef struct {
+  mca_coll_base_module_t super;
+  struct tutti_communicator* communicator;
+  /* What was installed before Tutti. The communicator's module list keeps those modules alive. */
+  mca_coll_base_comm_coll_t stock;
+} tutti_module_t;
+
+static void destruct(tutti_module_t* module) { tutti_abandon(module->communicator); }
+
+static OBJ_CLASS_INSTANCE(tutti_module_t, mca_coll_base_module_t, NULL, destruct);
+
+// clang-format off
+#define STOCK(self, function, ...) \
+  ((self)->stock.coll_##function == NULL ? MPI_ERR_UNSUPPORTED_OPERATION \
+       : (self)->stock.coll_##function(__VA_ARGS__, (self)->stock.coll_##function##_module))
+
+#define GATHER_ARGUMENTS(id, shape) \
+  tutti_module_t* self = (tutti_module_t*)module; \
+  const struct tutti_arguments arguments = {shape##_FIELDS .collective = (id), .comm = comm, .module = self}
+
+#define DEFINE_ENTRIES(name, id, shape) \
+  static int run_##name(shape##_PARAMETERS MPI_Comm comm, mca_coll_base_module_t* module) { \
+    GATHER_ARGUMENTS(id, shape); \
+    return tutti_run_blocking(self->communicator, &arguments); \
+  } \
+  static int start_##name(shape##_PARAMETERS MPI_Comm comm, MPI_Request* request, mca_coll_base_module_t* module) { \
+    GATHER_ARGUMENTS(id, shape); \
+    const int status = tutti_run_nonblocking(self->communicator, &arguments, request); \
+    return status != TUTTI_TO_STOCK ? status : STOCK(self, i##name, shape##_FORWARD(&arguments) comm, request); \
+  } \
+  static int prepare_##name(shape##_PARAMETERS MPI_Comm comm, MPI_Info info, MPI_Request* request, \
+                            mca_coll_base_module_t* module) { \
+    GATHER_ARGUMENTS(id, shape); \
+    const int status = tutti_make_persistent(self->communicator, &arguments, request); \
+    return status != TUTTI_TO_STOCK ? status \
+                                    : STOCK(self, name##_init, shape##_FORWARD(&arguments) comm, info, request); \
+  }
+
+#define FORWARD_CASE(name, id, shape) \
+  case id: return STOCK(self, name, shape##_FORWARD(arguments) arguments->comm);
+
+#define INSTALL_ENTRIES(name, id, shape) \
+  module->super.coll_##name = run_##name; \
+  module->super.coll_i##name = start_##name; \
+  module->super.coll_##name##_init = prepare_##name;
+// clang-format on
+
+TUTTI_COLLECTIVES(DEFINE_ENTRIES)
+
+int tutti_host_run_stock(const struct tutti_arguments* arguments) {
+  const tutti_module_t* self = arguments->module;
+  switch (arguments->collective) {
+    TUTTI_COLLECTIVES(FORWARD_CASE)
+    default: return MPI_ERR_INTERN;
+  }
+}
+
+static int enable(mca_coll_base_module_t* module, ompi_communicator_t* comm) {
+  ((tutti_module_t*)module)->stock = *comm->c_coll;
+  return OMPI_SUCCESS;
+}
+
+/* Open MPI itself honours "^tutti". A list of preferred components that lacks Tutti leaves it out too. */
+static bool is_left_out(ompi_communicator_t* comm) {
+  char* level = tutti_host_info(comm, "ompi_comm_coll_han_topo_level");
+  char* preference = tutti_host_info(comm, "ompi_comm_coll_preference");
+  const bool left_out = level != NULL || (preference != NULL && preference[0] != '^' && strstr(preference, "tutti") == NULL);
+  free(level);
+  free(preference);
+  return left_out;
+}
+
+mca_coll_base_module_t* tutti_host_query(ompi_communicator_t* comm, int* priority) {
+  const char* obstacle = NULL;
+  if (tutti_host_settings.priority < 0) obstacle = "coll_tutti_priority is negative";
+  if (is_left_out(comm)) obstacle = "it prefers other components";
+  if (OMPI_COMM_IS_INTER(comm)) obstacle = "it is an intercommunicator";
+  struct tutti_communicator* communicator = NULL;
+  tutti_adopt(comm, ompi_comm_rank(comm), ompi_comm_size(comm), obstacle, &communicator);
+  if (communicator == NULL) return NULL;
+
+  tutti_module_t* module = OBJ_NEW(tutti_module_t);
+  if (module == NULL) tutti_host_stop_job();
+  module->communicator = communicator;
+  module->super.coll_module_enable = enable;
+  TUTTI_COLLECTIVES(INSTALL_ENTRIES)
+  *priority = tutti_host_settings.priority;
+  return &module->super;
+}
