@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/launch.hpp"
 
 int main(int argc, char** argv) try {
   using tutti::cli::ExitCode;
@@ -10,6 +11,16 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", "tutti " PACKAGE_VERSION);
   app.require_subcommand(1);
   ExitCode code = ExitCode::fine;
+  // All that follows the program's name is the program's, so the parser must not see it.
+  if (argc > 2 && std::string_view(argv[1]) == "run") {
+    const int first = std::string_view(argv[2]) == "--" ? 3 : 2;
+    if (first < argc && argv[first][0] != '-') tutti::cli::run_program({argv + first, argv + argc});
+  }
+  app.add_subcommand("run",
+                     "Run an unmodified MPI program with Tutti: mpirun ... tutti run PROGRAM ARGUMENTS...")
+      ->add_option("program", "The program and its arguments")
+      ->required()
+      ->expected(1, -1);
 
   try {
     app.parse(argc, argv);

@@ -8,7 +8,8 @@ Request::Request() : handle_(tutti_host_new_request(this)) {
 
 Request::~Request() { tutti_host_delete_request(handle_); }
 
-MPI_Request Request::hand_out(engine::Communicator& communicator, const tutti_arguments& arguments, bool is_persistent) {
+MPI_Request Request::hand_out(engine::Communicator& communicator, const tutti_arguments& arguments,
+                              bool is_persistent) {
   retained_.clear();
   operation.buffers().for_each_type([this](const engine::Datatype& type) {
     if (!type.is_predefined) retained_.push_back(type.handle);
@@ -18,7 +19,9 @@ MPI_Request Request::hand_out(engine::Communicator& communicator, const tutti_ar
 
   // Open MPI reads the type arrays again at completion, but its Fortran binding has freed them by then.
   const auto keep = [&](std::vector<MPI_Datatype>& copy, const tutti_side& side) {
-    copy.assign(side.types, side.types != nullptr && side.buffer != MPI_IN_PLACE ? side.types + communicator.size() : side.types);
+    copy.assign(side.types, side.types != nullptr && side.buffer != MPI_IN_PLACE
+                                ? side.types + communicator.size()
+                                : side.types);
   };
   keep(send_types_, arguments.send);
   keep(receive_types_, arguments.receive);

@@ -17,7 +17,8 @@ class Request {
   Request& operator=(const Request&) = delete;
 
   /// Returns the handle for the user.
-  MPI_Request hand_out(engine::Communicator& communicator, const tutti_arguments& arguments, bool is_persistent);
+  MPI_Request hand_out(engine::Communicator& communicator, const tutti_arguments& arguments,
+                       bool is_persistent);
   void complete(int error);
   /// Undoes `hand_out`. It may destroy the communicator.
   void let_go();

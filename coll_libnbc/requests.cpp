@@ -153,13 +153,15 @@ void close() {
 using tutti::engine::Communicator;
 using tutti::nonblocking::Request;
 
-int tutti_run_nonblocking(tutti_communicator* communicator, const tutti_arguments* arguments, MPI_Request* request) try {
+int tutti_run_nonblocking(tutti_communicator* communicator, const tutti_arguments* arguments,
+                          MPI_Request* request) try {
   return tutti::nonblocking::run_nonblocking(*static_cast<Communicator*>(communicator), *arguments, *request);
 } catch (...) {
   return tutti::engine::current_error_code();
 }
 
-int tutti_make_persistent(tutti_communicator* communicator, const tutti_arguments* arguments, MPI_Request* request) try {
+int tutti_make_persistent(tutti_communicator* communicator, const tutti_arguments* arguments,
+                          MPI_Request* request) try {
   return tutti::nonblocking::make_persistent(*static_cast<Communicator*>(communicator), *arguments, *request);
 } catch (...) {
   return tutti::engine::current_error_code();

@@ -10,7 +10,8 @@ namespace {
 using engine::Operation;
 using Clock = std::chrono::steady_clock;
 
-/// A turn of Open MPI's progress loop takes as long as a flag takes to cross between cores, or far longer with TCP.
+/// A turn of Open MPI's progress loop takes as long as a flag takes to cross between cores, or far longer
+/// with TCP.
 constexpr unsigned polls_per_progress = 64;
 /// After some tens of microseconds a system call no longer matters, and the core may be shared after all.
 constexpr unsigned polls_before_yielding = 2048;
@@ -33,7 +34,8 @@ void wait_for(Operation& operation) {
     polls = operation.take_has_moved() ? 1 : polls + 1;
     const bool yields = is_crowded || polls > polls_before_yielding;
     // Other traffic of this process must move too.
-    const bool progresses = polls % (yields ? yields_per_progress : polls_per_progress) == 0 || operation.waits_for_messages();
+    const bool progresses =
+        polls % (yields ? yields_per_progress : polls_per_progress) == 0 || operation.waits_for_messages();
     if (progresses) {
       tutti_host_progress();
       if (yields && polls > 1 && !tutti_host_yields_when_idle()) sched_yield();
@@ -72,7 +74,8 @@ int tutti_run_blocking(tutti_communicator* communicator, const tutti_arguments* 
   using tutti::blocking::pool;
   std::unique_ptr<tutti::engine::Operation> operation = pool.take();
   tutti::engine::Operation& running = *operation;
-  const int result = tutti::blocking::run(running, *static_cast<tutti::engine::Communicator*>(communicator), *arguments);
+  const int result =
+      tutti::blocking::run(running, *static_cast<tutti::engine::Communicator*>(communicator), *arguments);
   pool.give_back(std::move(operation), running);
   return result;
 } catch (...) {

@@ -38,7 +38,9 @@ void Arena::retire(Retired retired) {
 
 void Arena::collect_retired() {
   for (Retired& retired : retired_) {
-    std::erase_if(retired.holders, [](const auto& holder) { return holder.first->load(std::memory_order_acquire) != holder.second; });
+    std::erase_if(retired.holders, [](const auto& holder) {
+      return holder.first->load(std::memory_order_acquire) != holder.second;
+    });
     if (!retired.holders.empty()) continue;
     free_slices_.push_back(retired.slice);
     for (const Extent ring : retired.rings) free_ring(ring);
@@ -51,13 +53,15 @@ void Arena::free_ring(Extent ring) {
   auto& free = free_sizes_by_offset_;
   auto gap = free.emplace(ring.offset, ring.size).first;
   if (gap != free.begin() && std::prev(gap)->first + std::prev(gap)->second == gap->first) --gap;
-  for (auto next = std::next(gap); next != free.end() && gap->first + gap->second == next->first; next = free.erase(next)) {
+  for (auto next = std::next(gap); next != free.end() && gap->first + gap->second == next->first;
+       next = free.erase(next)) {
     gap->second += next->second;
   }
 }
 
 std::optional<Extent> Arena::find_ring(Bytes size) {
-  for (const auto [offset, room] : free_sizes_by_offset_) {
+  for (const auto& gap : free_sizes_by_offset_) {
+    const auto [offset, room] = gap;
     if (room < size) continue;
     free_sizes_by_offset_.erase(offset);
     if (room > size) free_sizes_by_offset_.emplace(offset + size, room - size);

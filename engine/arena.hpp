@@ -49,7 +49,8 @@ class Arena {
   Slice* take_slice();
   void retire(Retired retired);
 
-  /// Swaps the borrower's ring, which nobody may be reading, for one of `size` bytes. It is empty if there is no room.
+  /// Swaps the borrower's ring, which nobody may be reading, for one of `size` bytes. It is empty if there is
+  /// no room.
   Extent exchange_ring(Borrower& borrower, Extent old, Bytes size);
   void forget(Borrower& borrower);
 

@@ -27,7 +27,9 @@ Extent Channel::disconnect() {
 }
 
 bool Channel::is_released(Record& record) {
-  const auto has_passed = [&](const Peer& peer) { return static_cast<std::int64_t>(peer.reached - record.phase) > 0; };
+  const auto has_passed = [&](const Peer& peer) {
+    return static_cast<std::int64_t>(peer.reached - record.phase) > 0;
+  };
   for (; record.unreleased != 0; record.unreleased &= record.unreleased - 1) {
     for (std::size_t member = std::countr_zero(record.unreleased); member < peers_.size(); member += 64) {
       Peer& peer = peers_[member];
@@ -46,21 +48,24 @@ bool Channel::test_sends(Record& record) {
 }
 
 bool Channel::flush_sends(int& error) {
-  has_sends_ = !std::all_of(records_.begin(), records_.end(), [this](Record& record) { return test_sends(record); });
+  has_sends_ =
+      !std::all_of(records_.begin(), records_.end(), [this](Record& record) { return test_sends(record); });
   if (send_error_ != 0) error = std::exchange(send_error_, 0);
   return !has_sends_;
 }
 
 /// False while the old ring is being read.
 bool Channel::grow_ring(Bytes size) {
-  const Bytes wanted = std::max(std::min(std::bit_ceil(size) * cells_per_track, arena_->fair_ring_size()), 2 * size);
+  const Bytes wanted =
+      std::max(std::min(std::bit_ceil(size) * cells_per_track, arena_->fair_ring_size()), 2 * size);
   const Bytes rounded = divide_up(wanted, least_ring) * least_ring;
   if (rounded <= ring_.size) return true;
   for (Record& record : records_) {
     if (record.ring_bytes != 0 && !is_released(record)) return false;
   }
   ring_ = arena_->exchange_ring(*this, ring_, rounded);
-  if (ring_.size < size) ring_ = arena_->exchange_ring(*this, ring_, divide_up(size, least_ring) * least_ring);
+  if (ring_.size < size)
+    ring_ = arena_->exchange_ring(*this, ring_, divide_up(size, least_ring) * least_ring);
   ring_head_ = 0;
   return true;
 }
@@ -70,14 +75,16 @@ std::byte* Channel::open_outside_cell(const Publication& publication) {
   const Bytes size = divide_up<Bytes>(publication.bytes, line_pair) * line_pair;
   if (own_ != nullptr && size * cells_per_track > ring_.size && !grow_ring(size)) return nullptr;
   if (own_ == nullptr || size > ring_.size) {
-    if (own_ != nullptr) messenger_.report_detour("large on-node pieces", "coll_tutti_shared_memory is used up");
+    if (own_ != nullptr)
+      messenger_.report_detour("large on-node pieces", "coll_tutti_shared_memory is used up");
     record.location = Cell::as_messages;
     return record.private_outbox.reserve(std::max<Bytes>(size, 1));
   }
 
   const std::uint32_t start = ring_.offset + (ring_head_ + size <= ring_.size ? ring_head_ : 0);
   for (Record& other : records_) {
-    const bool overlaps = other.ring_bytes != 0 && other.location < start + size && start < other.location + other.ring_bytes;
+    const bool overlaps =
+        other.ring_bytes != 0 && other.location < start + size && start < other.location + other.ring_bytes;
     if (overlaps && !is_released(other)) return nullptr;
   }
   record.location = start;
@@ -88,7 +95,9 @@ std::byte* Channel::open_outside_cell(const Publication& publication) {
 
 Extent Channel::give_up_idle_ring() {
   if (busy_.exchange(true, std::memory_order_acquire)) return {};
-  const bool is_unread = std::all_of(records_.begin(), records_.end(), [this](Record& record) { return record.ring_bytes == 0 || is_released(record); });
+  const bool is_unread = std::all_of(records_.begin(), records_.end(), [this](Record& record) {
+    return record.ring_bytes == 0 || is_released(record);
+  });
   const Extent ring = is_unread ? std::exchange(ring_, {}) : Extent{};
   leave();
   return ring;
@@ -114,12 +123,14 @@ void Channel::finish_outbox(const Publication& publication, const Bases& bases) 
   std::byte* const outbox = bases[index_of(Buffer::outbox)];
   for (const Piece& piece : publication.pieces) {
     if (piece.lent) {
-      const auto address = static_cast<std::uint64_t>(distance_between(nullptr, displaced(bases[index_of(piece.source_buffer)], piece.source)));
+      const auto address = static_cast<std::uint64_t>(
+          distance_between(nullptr, displaced(bases[index_of(piece.source_buffer)], piece.source)));
       std::memcpy(outbox + piece.position, &address, sizeof address);
     }
     if (publication.pieces.size() == 1) break;
     for (const int reader : piece.readers) {
-      reinterpret_cast<DirectoryEntry*>(outbox)[reader] = {static_cast<std::uint32_t>(piece.position), static_cast<std::uint32_t>(piece.bytes)};
+      reinterpret_cast<DirectoryEntry*>(outbox)[reader] = {static_cast<std::uint32_t>(piece.position),
+                                                           static_cast<std::uint32_t>(piece.bytes)};
     }
   }
   if (publication.lends) lending_ = &publication;
@@ -129,7 +140,8 @@ void Channel::finish_outbox(const Publication& publication, const Bases& bases) 
 void Channel::serve_refusals() {
   for (const Piece& piece : lending_->pieces) {
     for (const int reader : piece.readers) {
-      if (peers_[reader].lines->refused.load(std::memory_order_relaxed) != refusal(lending_phase_, neighbours_.index) ||
+      if (peers_[reader].lines->refused.load(std::memory_order_relaxed) !=
+              refusal(lending_phase_, neighbours_.index) ||
           std::find(served_.begin(), served_.end(), reader) != served_.end()) {
         continue;
       }
@@ -169,7 +181,8 @@ bool Channel::pull(const Step& step, std::byte* target, std::uint32_t& sent, int
       sent = arrival.bytes;
       const int failure = peers_[step.peer].segment->read_owner(address, target, size);
       if (failure == 0) return true;
-      messenger_.report_detour("single-copy pieces", "process_vm_readv: " + std::generic_category().message(failure));
+      messenger_.report_detour("single-copy pieces",
+                               "process_vm_readv: " + std::generic_category().message(failure));
       own_->refused.store(refusal(phase_, step.peer), std::memory_order_relaxed);
     }
   }

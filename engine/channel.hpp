@@ -1,9 +1,9 @@
 // Carries one track's phases between the ranks of a node.
 //
-// All ranks count phases alike, so a reader knows which of the writer's cells to watch and for what number. The
-// writer chooses where the payload goes: in the cell, in its ring, or, if there is no room, in messages. Without
-// shared memory at all, every piece is a message. The plan is the same in each case. No function here waits:
-// those that can fail to proceed are called again.
+// All ranks count phases alike, so a reader knows which of the writer's cells to watch and for what number.
+// The writer chooses where the payload goes: in the cell, in its ring, or, if there is no room, in messages.
+// Without shared memory at all, every piece is a message. The plan is the same in each case. No function here
+// waits: those that can fail to proceed are called again.
 #pragma once
 
 #include <array>
@@ -39,7 +39,8 @@ class Channel final : private Arena::Borrower {
     std::uint32_t bytes;
   };
 
-  Channel(Messenger& messenger, const Neighbours& neighbours, int tag) : messenger_(messenger), neighbours_(neighbours), tag_(tag) {}
+  Channel(Messenger& messenger, const Neighbours& neighbours, int tag)
+      : messenger_(messenger), neighbours_(neighbours), tag_(tag) {}
   ~Channel() = default;
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
@@ -67,7 +68,8 @@ class Channel final : private Arena::Borrower {
 
   void publish(const Publication& publication, const Bases& bases) {
     Record& record = current();
-    if (publication.pieces.size() > 1 || publication.lends || record.location == Cell::as_messages) finish_outbox(publication, bases);
+    if (publication.pieces.size() > 1 || publication.lends || record.location == Cell::as_messages)
+      finish_outbox(publication, bases);
     if (own_ == nullptr) return;
     record.phase = phase_;
     record.unreleased = publication.reader_mask;
@@ -118,7 +120,9 @@ class Channel final : private Arena::Borrower {
 
   Record& current() { return records_[phase_ % cells_per_track]; }
   template <class Lines>
-  auto cell_of(Lines& lines) const -> decltype(lines.cells[0]) { return lines.cells[phase_ % cells_per_track]; }
+  auto cell_of(Lines& lines) const -> decltype(lines.cells[0]) {
+    return lines.cells[phase_ % cells_per_track];
+  }
 
   bool is_free(Record& record) { return is_released(record) && (record.sends.empty() || test_sends(record)); }
   bool is_released(Record& record);
@@ -129,14 +133,17 @@ class Channel final : private Arena::Borrower {
   void finish_outbox(const Publication& publication, const Bases& bases);
   void send_piece(Record& record, const Piece& piece, int reader);
   void serve_refusals();
-  std::uint64_t refusal(std::uint64_t phase, int writer) const { return phase << 16 | static_cast<std::uint64_t>(writer); }
+  std::uint64_t refusal(std::uint64_t phase, int writer) const {
+    return phase << 16 | static_cast<std::uint64_t>(writer);
+  }
   Extent give_up_idle_ring() override;
 
   /// False if the piece comes as a message.
   bool locate(int writer, const Cell& cell, Arrival& arrival) const {
     const std::uint32_t location = cell.location & ~Cell::has_directory;
     if (location == Cell::as_messages) return false;
-    arrival = {location == Cell::inside ? cell.payload.data() : peers_[writer].segment->data() + location, cell.bytes};
+    arrival = {location == Cell::inside ? cell.payload.data() : peers_[writer].segment->data() + location,
+               cell.bytes};
     if (location != cell.location) {
       const DirectoryEntry entry = reinterpret_cast<const DirectoryEntry*>(arrival.data)[neighbours_.index];
       arrival = {arrival.data + entry.position, entry.bytes};

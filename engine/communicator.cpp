@@ -14,14 +14,18 @@ void check(int code) {
 }  // namespace
 
 Communicator::Communicator(MPI_Comm comm, int rank, std::shared_ptr<const Membership> membership)
-    : comm_(comm), membership_(std::move(membership)), site_{&membership_->layout, rank, membership_->domains},
-      size_(membership_->layout.shape().ranks), first_tag_(tutti_host_reserve_tags(comm, fixed_tags)),
+    : comm_(comm),
+      membership_(std::move(membership)),
+      site_{&membership_->layout, rank, membership_->domains},
+      size_(membership_->layout.shape().ranks),
+      first_tag_(tutti_host_reserve_tags(comm, fixed_tags)),
       selector_(&job().selector_for(membership_->layout.shape())) {
   if (const HostText text{tutti_host_info(comm, "tutti_rules")}) {
     LoadedRules loaded = load_inline_rules(text.get(), "tutti_rules");
     job().report(loaded, rank == 0);
     own_rules_ = std::move(loaded.rules);
-    own_selector_ = std::make_unique<Selector>(std::vector<const Rules*>{&own_rules_, &job().rules()}, selector_->shape());
+    own_selector_ = std::make_unique<Selector>(std::vector<const Rules*>{&own_rules_, &job().rules()},
+                                               selector_->shape());
     selector_ = own_selector_.get();
   }
   if (job().traces() && rank == 0) trace_ = std::make_unique<Trace>(*selector_);
@@ -49,7 +53,8 @@ std::shared_ptr<PreparedCall> Communicator::prepare_anew(const Call& call) {
   return prepared;
 }
 
-const std::shared_ptr<PreparedCall>& Communicator::resolve(PreparedCall& fetching, const std::vector<std::uint32_t>& counts) {
+const std::shared_ptr<PreparedCall>& Communicator::resolve(PreparedCall& fetching,
+                                                           const std::vector<std::uint32_t>& counts) {
   if (!fetching.with_counts || fetching.with_counts->schedule->counts() != counts) {
     auto prepared = std::make_shared<PreparedCall>();
     prepared->decision = fetching.decision;
@@ -66,7 +71,8 @@ void Communicator::add_meter(PreparedCall& prepared, const Schedule* fetching) {
   if (fetching != nullptr) schedules.push_back(fetching);
   if (prepared.schedule) schedules.push_back(&*prepared.schedule);
   const Call& call = prepared.schedule ? prepared.schedule->call() : prepared.call;
-  prepared.meter = job().profiler()->meter_for({comm_, membership_->job_ranks, site_, *selector_, call, prepared.decision, schedules});
+  prepared.meter = job().profiler()->meter_for(
+      {comm_, membership_->job_ranks, site_, *selector_, call, prepared.decision, schedules});
 }
 
 std::unique_ptr<Stream> Communicator::new_stream(int first_tag) {

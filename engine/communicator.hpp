@@ -38,7 +38,8 @@ class Communicator final : public tutti_communicator, public Messenger, private 
     return cache->find(call, [&] { return prepare_anew(call); });
   }
   /// The real call behind one whose schedule needs counts.
-  const std::shared_ptr<PreparedCall>& resolve(PreparedCall& fetching, const std::vector<std::uint32_t>& counts);
+  const std::shared_ptr<PreparedCall>& resolve(PreparedCall& fetching,
+                                               const std::vector<std::uint32_t>& counts);
 
   Placement place_blocking() { return {&stream(0)}; }
   Placement place_nonblocking(const Schedule& schedule);
@@ -54,12 +55,17 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   static constexpr int nonblocking_streams = 4;
   static constexpr int fixed_tags = (1 + nonblocking_streams) * Stream::tag_count;
 
-  Stream& stream(int index) { return *(streams_[index] ? streams_[index] : streams_[index] = new_stream(first_tag_ - index * Stream::tag_count)); }
+  Stream& stream(int index) {
+    return *(streams_[index] ? streams_[index]
+                             : streams_[index] = new_stream(first_tag_ - index * Stream::tag_count));
+  }
   std::unique_ptr<Stream> new_stream(int first_tag);
   std::shared_ptr<PreparedCall> prepare_anew(const Call& call);
   void add_meter(PreparedCall& prepared, const Schedule* fetching);
   Arena& arena() override { return job().arena(); }
-  const Segment& segment_of(int member) override { return job().segment_of(membership_->neighbour_job_ranks[member]); }
+  const Segment& segment_of(int member) override {
+    return job().segment_of(membership_->neighbour_job_ranks[member]);
+  }
 
   MPI_Comm comm_;
   std::shared_ptr<const Membership> membership_;

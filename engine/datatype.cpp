@@ -33,7 +33,8 @@ void Convertor::convert_until(Bytes bytes) {
   bytes = std::min(bytes, total_);
   while (uses_host_ && done_ < bytes) {
     const Bytes end = packs_ ? std::min(bytes + largest_primitive, total_) : bytes;
-    const Bytes converted = tutti_host_convert(host_.get(), packed_ + done_, std::min(end - done_, largest_step));
+    const Bytes converted =
+        tutti_host_convert(host_.get(), packed_ + done_, std::min(end - done_, largest_step));
     if (converted == 0) throw std::runtime_error("Open MPI's datatype convertor is stuck");
     done_ += converted;
   }
@@ -41,7 +42,8 @@ void Convertor::convert_until(Bytes bytes) {
   const Bytes run = type_.is_dense(2) ? total_ : type_.size;
   Bytes within = done_ % run;
   for (auto element = static_cast<Offset>(done_ / run); done_ < bytes; ++element, within = 0) {
-    std::byte* const user = displaced(elements_, element * type_.extent + type_.true_lower_bound + static_cast<Offset>(within));
+    std::byte* const user =
+        displaced(elements_, element * type_.extent + type_.true_lower_bound + static_cast<Offset>(within));
     const Bytes length = std::min(run - within, bytes - done_);
     std::memcpy(packs_ ? packed_ + done_ : user, packs_ ? user : packed_ + done_, length);
     done_ += length;

@@ -13,7 +13,9 @@ struct Datatype : tutti_host_type {
   explicit Datatype(MPI_Datatype type) : handle(type) { tutti_host_describe_type(type, this); }
 
   /// Whether so many elements are their own packed form, starting at the true lower bound.
-  bool is_dense(Bytes count) const { return is_contiguous && (count <= 1 || static_cast<Bytes>(extent) == size); }
+  bool is_dense(Bytes count) const {
+    return is_contiguous && (count <= 1 || static_cast<Bytes>(extent) == size);
+  }
 
   MPI_Datatype handle;
 };

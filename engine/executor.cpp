@@ -6,7 +6,8 @@
 namespace tutti::engine {
 
 bool Executor::complete(Queue& queue, Bytes count) {
-  while (queue.completed < count && context_.messenger->test(queue.handles[queue.completed], error_)) ++queue.completed;
+  while (queue.completed < count && context_.messenger->test(queue.handles[queue.completed], error_))
+    ++queue.completed;
   return queue.completed >= count;
 }
 
@@ -29,20 +30,25 @@ Bytes Executor::copyable(const Step& step) const {
   Channel* const channel = context_.channel;
   switch (step.action) {
     case Action::copy:
-      std::memcpy(at(step.target_buffer, step.target), at(step.left_buffer, step.left), short_piece_ == nullptr ? step.bytes : copyable(step));
+      std::memcpy(at(step.target_buffer, step.target), at(step.left_buffer, step.left),
+                  short_piece_ == nullptr ? step.bytes : copyable(step));
       return true;
     case Action::reduce:
-      context_.combiner->combine(at(step.target_buffer, step.target), at(step.left_buffer, step.left), at(step.right_buffer, step.right), step.bytes);
+      context_.combiner->combine(at(step.target_buffer, step.target), at(step.left_buffer, step.left),
+                                 at(step.right_buffer, step.right), step.bytes);
       return true;
     case Action::send:
-      sends_.handles[sends_.started++] = context_.messenger->send(at(step.left_buffer, step.left), step.bytes, step.peer, context_.tag);
+      sends_.handles[sends_.started++] =
+          context_.messenger->send(at(step.left_buffer, step.left), step.bytes, step.peer, context_.tag);
       return true;
     case Action::receive:
-      receives_.handles[receives_.started++] = context_.messenger->receive(at(step.target_buffer, step.target), step.bytes, step.peer, context_.tag);
+      receives_.handles[receives_.started++] = context_.messenger->receive(
+          at(step.target_buffer, step.target), step.bytes, step.peer, context_.tag);
       return true;
     case Action::wait_sends: return complete(sends_, step.bytes);
     case Action::wait_receives: return complete(receives_, step.bytes);
-    case Action::open: return (bases_[index_of(Buffer::outbox)] = channel->open(plan_->publications[step.peer])) != nullptr;
+    case Action::open:
+      return (bases_[index_of(Buffer::outbox)] = channel->open(plan_->publications[step.peer])) != nullptr;
     case Action::publish: channel->publish(plan_->publications[step.peer], bases_); return true;
     case Action::await: {
       Channel::Arrival arrival{};
@@ -72,10 +78,13 @@ bool Executor::run() {
   const Step* const end = plan_->steps.data() + plan_->steps.size();
   const Step* step = step_;
   for (; step != end; ++step) {
-    const bool is_timed = IsTimed && EnumSet{Action::copy, Action::pull, Action::reduce}.contains(step->action);
+    const bool is_timed =
+        IsTimed && EnumSet{Action::copy, Action::pull, Action::reduce}.contains(step->action);
     const Clock::time_point started = is_timed ? Clock::now() : Clock::time_point();
     if (!perform(*step)) break;
-    if (is_timed) (step->action == Action::reduce ? context_.times->reducing : context_.times->copying) += Clock::now() - started;
+    if (is_timed)
+      (step->action == Action::reduce ? context_.times->reducing : context_.times->copying) +=
+          Clock::now() - started;
   }
   step_ = step;
   if (step == end) return true;

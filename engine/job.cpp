@@ -19,7 +19,9 @@ JobRules::Source agreed_setting(const std::string& text) { return {text, std::ha
 }  // namespace
 
 Job::Job(const tutti_settings& settings)
-    : traces_(settings.trace), is_strict_(settings.strict), profile_path_(settings.profile != nullptr ? settings.profile : ""),
+    : traces_(settings.trace),
+      is_strict_(settings.strict),
+      profile_path_(settings.profile != nullptr ? settings.profile : ""),
       rules_(load_job_rules(look_up_setting)) {
   for (const std::string& component : rules_.hidden_from) tutti_host_hide_rule_file(component.c_str());
   tutti_host_describe_process(&process_);
@@ -29,15 +31,17 @@ Job::Job(const tutti_settings& settings)
   agreed.push_back(agreed_setting("Tutti " PACKAGE_VERSION));
   agreed.push_back(agreed_setting(fmt::format("coll_tutti_priority={}", settings.priority)));
   agreed.push_back(agreed_setting(fmt::format("coll_tutti_strict={:d}", settings.strict)));
-  agreed.push_back(agreed_setting(profile_path_.empty() ? "coll_tutti_profile is not set" : "coll_tutti_profile is set"));
-  if (process_.job_size > 1) publish_card(process_, arena_ ? arena_->segment().name() : SegmentName{}, agreed);
+  agreed.push_back(
+      agreed_setting(profile_path_.empty() ? "coll_tutti_profile is not set" : "coll_tutti_profile is set"));
+  if (process_.job_size > 1)
+    publish_card(process_, arena_ ? arena_->segment().name() : SegmentName{}, agreed);
 }
 
 void Job::make_arena(const char* size) {
   const std::optional<Bytes> bytes = parse_size(size);
   if (!bytes || (*bytes != 0 && (*bytes < Arena::least_size || *bytes > Arena::most_size))) {
-    why_no_arena_ = fmt::format("coll_tutti_shared_memory is '{}', but must be 0 or a size from {} to {}", size,
-                                spell_size(Arena::least_size), spell_size(Arena::most_size));
+    why_no_arena_ = fmt::format("coll_tutti_shared_memory is '{}', but must be 0 or a size from {} to {}",
+                                size, spell_size(Arena::least_size), spell_size(Arena::most_size));
     rules_.loaded.messages += fmt::format("tutti: error: {}; running without shared memory\n", why_no_arena_);
     rules_.loaded.has_errors = true;
   } else if (*bytes == 0) {
@@ -52,7 +56,8 @@ void Job::make_arena(const char* size) {
 }
 
 void Job::report(const LoadedRules& loaded, bool speaks) const {
-  if (loaded.has_errors && is_strict_) stop_job(speaks, loaded.messages + "tutti: coll_tutti_strict is set.\n");
+  if (loaded.has_errors && is_strict_)
+    stop_job(speaks, loaded.messages + "tutti: coll_tutti_strict is set.\n");
   if (speaks) fmt::print(stderr, "{}", loaded.messages);
 }
 
@@ -64,9 +69,11 @@ void Job::join() {
   roster_.emplace(process_);
   report(rules_.loaded, process_.rank == 0);
   if (process_.rank == 0 && !obstacle().empty() && rules_.has_native_rules) {
-    fmt::print(stderr, "tutti: the rules do not apply to this job, which runs on the stock components: {}\n", obstacle());
+    fmt::print(stderr, "tutti: the rules do not apply to this job, which runs on the stock components: {}\n",
+               obstacle());
   }
-  if (!profile_path_.empty()) profiler_ = std::make_unique<Profiler>(profile_path_, process_, roster_->nodes(), rules());
+  if (!profile_path_.empty())
+    profiler_ = std::make_unique<Profiler>(profile_path_, process_, roster_->nodes(), rules());
 }
 
 void Job::trace_once(const std::string& line) {
@@ -106,7 +113,9 @@ void Job::forget(MPI_Comm comm, std::shared_ptr<const Membership> membership) {
 
 const Selector& Job::selector_for(const Shape& shape) {
   const auto lock = guard(mutex_);
-  return selectors_.try_emplace({shape.nodes, shape.ppn, shape.ranks, shape.consecutive}, std::vector{&rules()}, shape).first->second;
+  return selectors_
+      .try_emplace({shape.nodes, shape.ppn, shape.ranks, shape.consecutive}, std::vector{&rules()}, shape)
+      .first->second;
 }
 
 Arena& Job::arena() {

@@ -16,7 +16,8 @@ class Messenger {
   virtual ~Messenger() = default;
   virtual Handle send(const std::byte* data, Bytes size, int rank, int tag) = 0;
   virtual Handle receive(std::byte* data, Bytes size, int rank, int tag) = 0;
-  /// Whether the message is complete, in which case the handle becomes null. A failure leaves its code in `error`.
+  /// Whether the message is complete, in which case the handle becomes null. A failure leaves its code in
+  /// `error`.
   virtual bool test(Handle& handle, int& error) = 0;
   /// Tells the user, if they asked for a trace, that on-node data takes the slow path.
   virtual void report_detour(std::string_view what, std::string_view why) = 0;

@@ -21,7 +21,8 @@ Operation::Need Operation::prepare(Communicator& communicator, const tutti_argum
   buffers_.describe(arguments, mode, communicator.rank(), communicator.size());
   if (!buffers_.sizes_agree()) throw MpiError{MPI_ERR_TRUNCATE};
   // The same call usually comes again, and then needs no atomic reference counting.
-  if (const auto& prepared = communicator.prepare(buffers_.call()); prepared != prepared_) prepared_ = prepared;
+  if (const auto& prepared = communicator.prepare(buffers_.call()); prepared != prepared_)
+    prepared_ = prepared;
   running_ = prepared_.get();
   timed_ = nullptr;
   if (!prepared_->schedule) {
@@ -57,8 +58,10 @@ inline void Operation::start_segment(Runner& runner) {
   const Schedule& plans = *running_->schedule;
   const Plan& plan = plans.plan(runner.segment, runner.spare);
   if (plans.needs_counts()) {
-    counts_.resize(plans.own_counts().size() * plans.site().layout->ranks_on(plans.site().layout->seat_of(plans.site().rank).node));
-    return runner.executor.start(plan, reinterpret_cast<const std::byte*>(plans.own_counts().data()), reinterpret_cast<std::byte*>(counts_.data()));
+    counts_.resize(plans.own_counts().size() *
+                   plans.site().layout->ranks_on(plans.site().layout->seat_of(plans.site().rank).node));
+    return runner.executor.start(plan, reinterpret_cast<const std::byte*>(plans.own_counts().data()),
+                                 reinterpret_cast<std::byte*>(counts_.data()));
   }
   if (buffers_.is_staged()) {
     const bool is_last = runner.segment + 1 == plans.segments();
@@ -89,8 +92,9 @@ inline bool Operation::start_next_segment(Runner& runner) {
   }
   start_segment(runner);
   if (buffers_.is_staged()) {
-    const auto* const slowest = std::min_element(runners_.data(), runners_.data() + window_,
-                                                 [](const Runner& left, const Runner& right) { return left.segment < right.segment; });
+    const auto* const slowest = std::min_element(
+        runners_.data(), runners_.data() + window_,
+        [](const Runner& left, const Runner& right) { return left.segment < right.segment; });
     timed(timed_, [&] { buffers_.unpack_until(running_->schedule->shift(slowest->segment)); });
   }
   return true;
@@ -144,7 +148,8 @@ bool Operation::advance() noexcept try {
 
 bool Operation::waits_for_messages() const {
   return std::any_of(runners_.begin(), runners_.begin() + window_, [](const Runner& runner) {
-    return runner.stage == Stage::queued || (runner.stage != Stage::done && runner.executor.waits_for_messages());
+    return runner.stage == Stage::queued ||
+           (runner.stage != Stage::done && runner.executor.waits_for_messages());
   });
 }
 

@@ -45,8 +45,9 @@ class PlanCache {
 
   static std::size_t hash_of(const Call& call) {
     constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
-    std::uint64_t hash = (call.bytes * golden + call.unit) * golden + (static_cast<std::uint64_t>(call.root) << 8) +
-                         (index_of(call.collective) << 2) + (call.in_place ? 2 : 0) + (call.commutative ? 1 : 0);
+    std::uint64_t hash = (call.bytes * golden + call.unit) * golden +
+                         (static_cast<std::uint64_t>(call.root) << 8) + (index_of(call.collective) << 2) +
+                         (call.in_place ? 2 : 0) + (call.commutative ? 1 : 0);
     for (const Block& block : call.inputs) hash = (hash + block.size) * golden + block.offset;
     for (const Block& block : call.outputs) hash = (hash + block.size) * golden + block.offset;
     hash *= golden;
@@ -54,7 +55,8 @@ class PlanCache {
   }
 
   const std::shared_ptr<PreparedCall>& insert(std::size_t hash, std::shared_ptr<PreparedCall> prepared) {
-    const std::size_t steps = (prepared->schedule ? prepared->schedule->stored_steps() : 0) + prepared->call.inputs.size() + prepared->call.outputs.size();
+    const std::size_t steps = (prepared->schedule ? prepared->schedule->stored_steps() : 0) +
+                              prepared->call.inputs.size() + prepared->call.outputs.size();
     if (entries_.size() == most_entries || steps_ + steps > most_steps) {
       entries_.clear();
       recent_ = {};

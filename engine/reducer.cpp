@@ -14,13 +14,15 @@ constexpr Bytes batch_bytes = Bytes{16} << 10;
 constexpr Bytes largest_call = Bytes{1} << 30;
 
 template <class Element, class Operation>
-void elementwise(std::byte* target, const std::byte* left, const std::byte* right, Bytes size, Operation operation) {
+void elementwise(std::byte* target, const std::byte* left, const std::byte* right, Bytes size,
+                 Operation operation) {
   const auto apply = [&](Bytes at, auto length) {
     std::array<Element, 64 / sizeof(Element)> first{};
     std::array<Element, 64 / sizeof(Element)> second{};
     std::memcpy(first.data(), left + at, length);
     std::memcpy(second.data(), right + at, length);
-    for (std::size_t i = 0; i < first.size(); ++i) first[i] = static_cast<Element>(operation(first[i], second[i]));
+    for (std::size_t i = 0; i < first.size(); ++i)
+      first[i] = static_cast<Element>(operation(first[i], second[i]));
     std::memcpy(target + at, first.data(), length);
   };
   // A fixed length lets the compiler use vectors although the operands may overlap.
@@ -38,28 +40,33 @@ void Reducer::combine(std::byte* target, const std::byte* left, const std::byte*
     case TUTTI_KERNEL_SUM_8: return elementwise<std::uint8_t>(target, left, right, size, std::plus());
     case TUTTI_KERNEL_SUM_16: return elementwise<std::uint16_t>(target, left, right, size, std::plus());
     case TUTTI_KERNEL_MIN_UNSIGNED_LONG:
-      return elementwise<unsigned long>(target, left, right, size, [](auto first, auto second) { return std::min(first, second); });
+      return elementwise<unsigned long>(target, left, right, size,
+                                        [](auto first, auto second) { return std::min(first, second); });
     case TUTTI_KERNEL_MAX_UNSIGNED_LONG:
-      return elementwise<unsigned long>(target, left, right, size, [](auto first, auto second) { return std::max(first, second); });
+      return elementwise<unsigned long>(target, left, right, size,
+                                        [](auto first, auto second) { return std::max(first, second); });
   }
 }
 
-// Always the three-buffer form: the two-buffer one treats NaN and -0 differently, and ranks must get equal bits.
+// Always the three-buffer form: the two-buffer one treats NaN and -0 differently, and ranks must get equal
+// bits.
 void Reducer::combine_dense(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) {
   for (Bytes at = 0; at < size; at += largest_call) {
     const auto length = static_cast<std::uint32_t>(std::min(size - at, largest_call));
-    tutti_host_reduce_into(op_, type_.handle, target + at, left + at, right + at, static_cast<int>(length / static_cast<std::uint32_t>(type_.size)));
+    tutti_host_reduce_into(op_, type_.handle, target + at, left + at, right + at,
+                           static_cast<int>(length / static_cast<std::uint32_t>(type_.size)));
   }
 }
 
 void Reducer::combine_by_user(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) {
-  const Bytes batch = std::max<Bytes>((target == right ? largest_call : batch_bytes) / type_.size, 1) * type_.size;
+  const Bytes batch =
+      std::max<Bytes>((target == right ? largest_call : batch_bytes) / type_.size, 1) * type_.size;
   for (Bytes at = 0; at < size; at += batch) {
     const Bytes length = std::min(size - at, batch);
     std::byte* const result = target == left ? spares_[0].reserve(length) : target + at;
     if (target != right) std::memcpy(result, right + at, length);
-    tutti_host_reduce(op_, type_.handle, displaced(left + at, -type_.true_lower_bound), displaced(result, -type_.true_lower_bound),
-                      static_cast<int>(length / type_.size));
+    tutti_host_reduce(op_, type_.handle, displaced(left + at, -type_.true_lower_bound),
+                      displaced(result, -type_.true_lower_bound), static_cast<int>(length / type_.size));
     if (target == left) std::memcpy(target + at, result, length);
   }
 }
@@ -73,7 +80,8 @@ void Reducer::combine_unpacked(std::byte* target, const std::byte* left, const s
   const Offset lowest = type_.true_lower_bound - (type_.extent < 0 ? reach : 0);
   std::array<std::byte*, 2> operands{};
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    const std::byte* const room = spares_[i].reserve(static_cast<Bytes>(type_.true_extent + reach + 2 * margin));
+    const std::byte* const room =
+        spares_[i].reserve(static_cast<Bytes>(type_.true_extent + reach + 2 * margin));
     operands[i] = displaced(room, (margin - lowest) & ~Offset{63});
   }
 

@@ -41,19 +41,24 @@ std::string spell_ranks(const std::vector<std::uint32_t>& ranks) {
   std::size_t first = 0;
   for (std::size_t last = 0; first < ranks.size() && runs.size() < most_listed; first = ++last) {
     while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
-    runs.push_back(first == last ? std::to_string(ranks[first]) : fmt::format("{}-{}", ranks[first], ranks[last]));
+    runs.push_back(first == last ? std::to_string(ranks[first])
+                                 : fmt::format("{}-{}", ranks[first], ranks[last]));
   }
   if (first < ranks.size()) runs.push_back(fmt::format("and {} more", ranks.size() - first));
   return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", fmt::join(runs, ", "));
 }
 
-std::string describe_disagreement(std::vector<std::vector<std::uint32_t>> camps, const std::vector<std::uint32_t>& absent) {
+std::string describe_disagreement(std::vector<std::vector<std::uint32_t>> camps,
+                                  const std::vector<std::uint32_t>& absent) {
   if (!absent.empty()) {
-    return fmt::format("tutti: the component is missing on {}, but other ranks have it. Install it on every host and start "
-                       "every rank with `tutti run`, or turn it off everywhere with --mca coll ^tutti.\n", spell_ranks(absent));
+    return fmt::format(
+        "tutti: the component is missing on {}, but other ranks have it. Install it on every host and start "
+        "every rank with `tutti run`, or turn it off everywhere with --mca coll ^tutti.\n",
+        spell_ranks(absent));
   }
   std::sort(camps.begin(), camps.end());
-  std::string message = "tutti: the ranks' rules or settings differ, so they would choose different algorithms:\n";
+  std::string message =
+      "tutti: the ranks' rules or settings differ, so they would choose different algorithms:\n";
   camps.resize(std::min(camps.size(), most_listed));
   std::vector<std::vector<std::string>> details;
   std::map<std::string, std::size_t> holders;
@@ -65,14 +70,16 @@ std::string describe_disagreement(std::vector<std::vector<std::uint32_t>> camps,
     std::vector<std::string> own(details[camp].begin() + 2, details[camp].end());
     std::erase_if(own, [&](const std::string& line) { return holders[line] == camps.size(); });
     if (own.empty()) own.emplace_back("no such setting");
-    message += fmt::format("  {} (rank {} is on {}): {}\n", spell_ranks(camps[camp]), camps[camp].front(), details[camp][0], fmt::join(own, "; "));
+    message += fmt::format("  {} (rank {} is on {}): {}\n", spell_ranks(camps[camp]), camps[camp].front(),
+                           details[camp][0], fmt::join(own, "; "));
   }
   return message;
 }
 
 }  // namespace
 
-void publish_card(const tutti_host_process& process, const SegmentName& segment, std::span<const JobRules::Source> agreed) {
+void publish_card(const tutti_host_process& process, const SegmentName& segment,
+                  std::span<const JobRules::Source> agreed) {
   Card card;
   std::memset(static_cast<void*>(&card), 0, sizeof card);  // the padding travels too
   card.node_id = process.node_id;
@@ -80,12 +87,14 @@ void publish_card(const tutti_host_process& process, const SegmentName& segment,
   card.segment.secret = segment.secret;
   card.domain = {process.package, process.numa, process.cache};
   card.is_unsupported = process.unsupported != nullptr;
-  std::string details = fmt::format("{}\n{}\n", process.host_name, card.is_unsupported ? process.unsupported : "");
+  std::string details =
+      fmt::format("{}\n{}\n", process.host_name, card.is_unsupported ? process.unsupported : "");
   for (const JobRules::Source& source : agreed) {
     card.fingerprint = (card.fingerprint ^ card.fingerprint >> 29 ^ source.identity) * 0x9e3779b97f4a7c15 + 1;
     details += source.description + '\n';
   }
-  if (!tutti_host_publish(card_key, &card, sizeof card) || !tutti_host_publish(details_key, details.data(), details.size())) {
+  if (!tutti_host_publish(card_key, &card, sizeof card) ||
+      !tutti_host_publish(details_key, details.data(), details.size())) {
     throw std::runtime_error("cannot publish this process's node through PMIx");
   }
 }

@@ -23,7 +23,8 @@ struct Card {
 };
 
 /// `agreed` is what must be equal on all ranks.
-void publish_card(const tutti_host_process& process, const SegmentName& segment, std::span<const JobRules::Source> agreed);
+void publish_card(const tutti_host_process& process, const SegmentName& segment,
+                  std::span<const JobRules::Source> agreed);
 
 class Roster {
  public:

@@ -12,7 +12,9 @@
 namespace tutti::engine {
 namespace {
 
-[[noreturn]] void fail(int error, const char* call) { throw std::system_error(error, std::generic_category(), call); }
+[[noreturn]] void fail(int error, const char* call) {
+  throw std::system_error(error, std::generic_category(), call);
+}
 
 bool is_failure(const void* address) { return reinterpret_cast<std::intptr_t>(address) == -1; }
 

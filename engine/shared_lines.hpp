@@ -1,4 +1,5 @@
-// What lies in shared memory. Only its owner writes to an arena; counters only rise; there are offsets, never pointers.
+// What lies in shared memory. Only its owner writes to an arena; counters only rise; there are offsets, never
+// pointers.
 #pragma once
 
 #include <array>

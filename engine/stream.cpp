@@ -39,7 +39,8 @@ Track& Stream::add_track(int index) {
 void Stream::connect(int track) {
   std::vector<Channel::Peer> peers;
   peers.reserve(offers_.size());
-  for (std::size_t member = 0; member < offers_.size(); ++member) peers.push_back({&slice_of(member).tracks[track], segments_[member]});
+  for (std::size_t member = 0; member < offers_.size(); ++member)
+    peers.push_back({&slice_of(member).tracks[track], segments_[member]});
   tracks_[track]->with_slots.connect(*arena_, slice_->tracks[track], std::move(peers));
 }
 
@@ -51,8 +52,9 @@ void Stream::start_handshake() {
     for (int member = 0; member < size; ++member) segments_.push_back(&memory_.segment_of(member));
     slice_ = arena_->take_slice();
     if (slice_ == nullptr) throw std::runtime_error("coll_tutti_shared_memory is used up");
-    offers_[neighbours_.index] = {static_cast<std::uint64_t>(distance_between(arena_->segment().data(), slice_)),
-                                  slice_->generation.load(std::memory_order_relaxed)};
+    offers_[neighbours_.index] = {
+        static_cast<std::uint64_t>(distance_between(arena_->segment().data(), slice_)),
+        slice_->generation.load(std::memory_order_relaxed)};
   } catch (const std::runtime_error& reason) {
     messenger_.report_detour("on-node steps", reason.what());
   }
@@ -75,7 +77,8 @@ bool Stream::advance_handshake() {
   if (!handshake_->executor.advance()) return false;
   if (handshake_->executor.take_error() != 0) throw std::runtime_error("the shared-memory handshake failed");
   handshake_.reset();
-  has_slots_ = std::none_of(offers_.begin(), offers_.end(), [](const Offer& offer) { return offer.offset == 0; });
+  has_slots_ =
+      std::none_of(offers_.begin(), offers_.end(), [](const Offer& offer) { return offer.offset == 0; });
   for (int track = 0; has_slots_ && track < max_window; ++track) {
     if (tracks_[track]) connect(track);
   }

@@ -15,7 +15,9 @@ namespace tutti::engine {
 /// Runs one call's segments at a time, in the order of their tickets, so its tags never change.
 struct Track {
   Track(Messenger& messenger, const Neighbours& neighbours, int first_tag)
-      : tag(first_tag), with_slots(messenger, neighbours, first_tag - 1), without_slots(messenger, neighbours, first_tag - 1) {}
+      : tag(first_tag),
+        with_slots(messenger, neighbours, first_tag - 1),
+        without_slots(messenger, neighbours, first_tag - 1) {}
 
   std::uint64_t tickets_issued = 0;
   std::uint64_t now_serving = 0;
@@ -47,7 +49,8 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   Track& track(int index) { return tracks_[index] ? *tracks_[index] : add_track(index); }
-  /// Whether the node's ranks have agreed on slots, or on going without. The first call starts that handshake.
+  /// Whether the node's ranks have agreed on slots, or on going without. The first call starts that
+  /// handshake.
   bool has_settled() { return has_settled_ || advance_handshake(); }
 
   /// A call failed half-way, so this rank is out of step with the others for good.

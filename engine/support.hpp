@@ -23,7 +23,8 @@ std::unique_lock<Mutex> guard(Mutex& mutex) {
 /// Buffers may be MPI_BOTTOM, and pointer arithmetic on null is undefined.
 inline std::byte* displaced(const void* base, Offset offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset));
+  return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(base) +
+                                      static_cast<std::uintptr_t>(offset));
 }
 
 inline Offset distance_between(const void* from, const void* to) {

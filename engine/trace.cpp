@@ -20,7 +20,8 @@ void Trace::note(const Query& query, const Decision& decision) {
     if (level != Level::whole && decision.inter == nullptr) break;
     for (const auto& [rule, need] : selector_.passed_over(query, level)) {
       seen.passed_over.push_back(rule);
-      reasons += fmt::format("tutti:   passed over {} ({}): needs {}\n", rule->algorithm->name, rule->origin.spell(), describe(need));
+      reasons += fmt::format("tutti:   passed over {} ({}): needs {}\n", rule->algorithm->name,
+                             rule->origin.spell(), describe(need));
     }
   }
   const std::scoped_lock lock(mutex_);
@@ -28,11 +29,16 @@ void Trace::note(const Query& query, const Decision& decision) {
   seen_.push_back(std::move(seen));
 
   const Shape& shape = selector_.shape();
-  const std::string size = has_common_size(query.collective) ? fmt::format(" bytes={}", query.total / shape.ranks) : "";
-  const std::string stages = decision.inter == nullptr ? "" : fmt::format(" intra: {} inter: {}", with_origin(*decision.intra), with_origin(*decision.inter));
+  const std::string size =
+      has_common_size(query.collective) ? fmt::format(" bytes={}", query.total / shape.ranks) : "";
+  const std::string stages =
+      decision.inter == nullptr
+          ? ""
+          : fmt::format(" intra: {} inter: {}", with_origin(*decision.intra), with_origin(*decision.inter));
   // One write, so that lines from different ranks do not mix.
-  fmt::print(stderr, "tutti: {} mode={} nodes={} ppn={} ranks={}{} -> {}{}\n{}", name_of(query.collective), name_of(query.mode),
-             shape.nodes, shape.ppn, shape.ranks, size, with_origin(*decision.whole), stages, reasons);
+  fmt::print(stderr, "tutti: {} mode={} nodes={} ppn={} ranks={}{} -> {}{}\n{}", name_of(query.collective),
+             name_of(query.mode), shape.nodes, shape.ppn, shape.ranks, size, with_origin(*decision.whole),
+             stages, reasons);
 }
 
 }  // namespace tutti::engine

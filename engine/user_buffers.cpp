@@ -14,18 +14,22 @@ constexpr Bytes staging_alignment = 64;
 void UserBuffers::stage(const Portion& portion) {
   portions_.push_back(portion);
   portions_.back().staged_at = staged_bytes_;
-  staged_bytes_ += divide_up(portion.count * portion.type.size * portion.blocks, staging_alignment) * staging_alignment;
+  staged_bytes_ +=
+      divide_up(portion.count * portion.type.size * portion.blocks, staging_alignment) * staging_alignment;
 }
 
 /// Returns the bytes in one block.
-inline Bytes UserBuffers::add_regular(std::byte*& base, const void* buffer, const Datatype& type, Bytes count, int blocks, Use use) {
+inline Bytes UserBuffers::add_regular(std::byte*& base, const void* buffer, const Datatype& type, Bytes count,
+                                      int blocks, Use use) {
   base = displaced(buffer, type.true_lower_bound);
   const Bytes size = count * type.size;
-  if (!type.is_dense(count * blocks) && size != 0) stage({type, displaced(buffer, 0), count, blocks, use, 0, &base, nullptr});
+  if (!type.is_dense(count * blocks) && size != 0)
+    stage({type, displaced(buffer, 0), count, blocks, use, 0, &base, nullptr});
   return size;
 }
 
-void UserBuffers::add_irregular(std::byte*& base, std::vector<Block>& table, const tutti_side& side, int ranks, Use use) {
+void UserBuffers::add_irregular(std::byte*& base, std::vector<Block>& table, const tutti_side& side,
+                                int ranks, Use use) {
   base = displaced(side.buffer, 0);
   table.resize(ranks);
   Datatype type{};
@@ -37,7 +41,8 @@ void UserBuffers::add_irregular(std::byte*& base, std::vector<Block>& table, con
     if (handle != type.handle) type = Datatype(handle);
     const Offset offset = side.displacements[rank] * (side.types != nullptr ? 1 : type.extent);
     table[rank] = {offset + type.true_lower_bound, count * type.size};
-    if (!type.is_dense(count) && type.size != 0) stage({type, displaced(base, offset), count, 1, use, 0, &base, &table[rank]});
+    if (!type.is_dense(count) && type.size != 0)
+      stage({type, displaced(base, offset), count, 1, use, 0, &base, &table[rank]});
   }
 }
 
@@ -53,10 +58,14 @@ void UserBuffers::describe_reduction(const tutti_arguments& arguments, int rank,
   call_.bytes = count * element_.size;
 
   if (is_vector(collective)) {
-    const bool has_result = !(collective == reduce && rank != call_.root) && !(collective == exscan && rank == 0);
+    const bool has_result =
+        !(collective == reduce && rank != call_.root) && !(collective == exscan && rank == 0);
     call_.in_place = has_result && (in_place || arguments.send.buffer == receive.buffer);
-    if (!call_.in_place) add_regular(input_, in_place ? receive.buffer : arguments.send.buffer, element_, count, 1, Use::read);
-    if (has_result) add_regular(output_, receive.buffer, element_, count, 1, call_.in_place ? Use::read_and_written : Use::written);
+    if (!call_.in_place)
+      add_regular(input_, in_place ? receive.buffer : arguments.send.buffer, element_, count, 1, Use::read);
+    if (has_result)
+      add_regular(output_, receive.buffer, element_, count, 1,
+                  call_.in_place ? Use::read_and_written : Use::written);
     return;
   }
 
@@ -70,12 +79,14 @@ void UserBuffers::describe_reduction(const tutti_arguments& arguments, int rank,
     for (int other = 0; other < ranks; ++other) {
       const auto elements = static_cast<Bytes>(receive.counts[other]);
       Block& block = call_.inputs[other] = {offset + element_.true_lower_bound, elements * element_.size};
-      if (!element_.is_dense(2) && block.size != 0) stage({element_, displaced(source, offset), elements, 1, Use::read, 0, &input_, &block});
+      if (!element_.is_dense(2) && block.size != 0)
+        stage({element_, displaced(source, offset), elements, 1, Use::read, 0, &input_, &block});
       offset += static_cast<Offset>(elements) * element_.extent;
     }
   }
   unpacks_last_ = source == receive.buffer && call_.bytes != 0;
-  if (unpacks_last_) return stage({element_, displaced(receive.buffer, 0), count, 1, Use::written, 0, &output_, nullptr});
+  if (unpacks_last_)
+    return stage({element_, displaced(receive.buffer, 0), count, 1, Use::written, 0, &output_, nullptr});
   add_regular(output_, receive.buffer, element_, count, 1, Use::written);
 }
 
@@ -94,21 +105,30 @@ void UserBuffers::describe_blocks(const tutti_arguments& arguments, int rank, in
     call_.bytes = add_regular(base, side.buffer, Datatype(side.type), side.count, ranks, use);
   };
   if (has_many && scatters) add_many(input_, call_.inputs, many, Use::read);
-  if (has_many && !scatters) add_many(output_, call_.outputs, many, call_.in_place ? Use::read_and_written : Use::written);
+  if (has_many && !scatters)
+    add_many(output_, call_.outputs, many, call_.in_place ? Use::read_and_written : Use::written);
 
   if (is_alltoall(collective)) {
     const Bytes received = call_.bytes;
     if (!call_.in_place) add_many(input_, call_.inputs, other, Use::read);
-    sizes_agree_ = is_irregular(collective) ? call_.in_place || call_.inputs[rank].size == call_.outputs[rank].size : received == call_.bytes;
+    sizes_agree_ = is_irregular(collective)
+                       ? call_.in_place || call_.inputs[rank].size == call_.outputs[rank].size
+                       : received == call_.bytes;
     return;
   }
-  if (has_many && is_irregular(collective)) call_.bytes = (scatters ? call_.inputs : call_.outputs)[rank].size;
+  if (has_many && is_irregular(collective))
+    call_.bytes = (scatters ? call_.inputs : call_.outputs)[rank].size;
   if (call_.in_place) return;
-  const Bytes own = other.count == 0 ? 0 : add_regular(scatters ? output_ : input_, other.buffer, Datatype(other.type), other.count, 1, scatters ? Use::written : Use::read);
+  const Bytes own = other.count == 0
+                        ? 0
+                        : add_regular(scatters ? output_ : input_, other.buffer, Datatype(other.type),
+                                      other.count, 1, scatters ? Use::written : Use::read);
   if (!has_many) call_.bytes = own;
   sizes_agree_ = own == call_.bytes;
   // Like stock, let a receive be posted larger than its message.
-  if (sizes_agree_ || (scatters ? own < call_.bytes : own > call_.bytes) || collective == allgather || collective == allgatherv || collective == gather) return;
+  if (sizes_agree_ || (scatters ? own < call_.bytes : own > call_.bytes) || collective == allgather ||
+      collective == allgatherv || collective == gather)
+    return;
   sizes_agree_ = true;
   if (collective == gatherv) call_.bytes = call_.outputs[rank].size = own;
 }
@@ -132,7 +152,8 @@ void UserBuffers::describe(const tutti_arguments& arguments, Mode mode, int rank
     describe_reduction(arguments, rank, ranks);
   } else if (call_.collective == Collective::bcast) {
     const tutti_side& side = arguments.receive;
-    call_.bytes = add_regular(output_, side.buffer, Datatype(side.type), side.count, 1, rank == call_.root ? Use::read : Use::written);
+    call_.bytes = add_regular(output_, side.buffer, Datatype(side.type), side.count, 1,
+                              rank == call_.root ? Use::read : Use::written);
   } else if (call_.collective != Collective::barrier) {
     describe_blocks(arguments, rank, ranks);
   }
@@ -159,8 +180,10 @@ void UserBuffers::start_staging(bool in_segments) {
       const Bytes count = portion.count * portion.blocks / parts;
       for (int part = 0; part < parts; ++part) {
         if (convertors_in_use_ == convertors_.size()) convertors_.emplace_back();
-        convertors_[convertors_in_use_++].start(packs, portion.type, displaced(portion.elements, static_cast<Offset>(part * count) * portion.type.extent), count,
-                                                staging_.data() + portion.staged_at + part * count * portion.type.size);
+        convertors_[convertors_in_use_++].start(
+            packs, portion.type,
+            displaced(portion.elements, static_cast<Offset>(part * count) * portion.type.extent), count,
+            staging_.data() + portion.staged_at + part * count * portion.type.size);
       }
     }
     if (packs) packers_ = convertors_in_use_;

@@ -1,4 +1,5 @@
-// Turns MPI's arguments into a Call on packed bytes. Contiguous data is used where it lies; the rest is staged.
+// Turns MPI's arguments into a Call on packed bytes. Contiguous data is used where it lies; the rest is
+// staged.
 #pragma once
 
 #include <vector>
@@ -52,7 +53,8 @@ class UserBuffers {
     Block* block;      ///< or else the table entry that must
   };
 
-  Bytes add_regular(std::byte*& base, const void* buffer, const Datatype& type, Bytes count, int blocks, Use use);
+  Bytes add_regular(std::byte*& base, const void* buffer, const Datatype& type, Bytes count, int blocks,
+                    Use use);
   void add_irregular(std::byte*& base, std::vector<Block>& table, const tutti_side& side, int ranks, Use use);
   void stage(const Portion& portion);
   void describe_reduction(const tutti_arguments& arguments, int rank, int ranks);

@@ -45,13 +45,16 @@ struct tutti_communicator;
 void tutti_open_job(const struct tutti_settings* settings);
 void tutti_close_job(void);
 /* Leaves NULL where Tutti steps aside, as it must if the host gives an `obstacle`. */
-void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle, struct tutti_communicator** adopted);
+void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle,
+                 struct tutti_communicator** adopted);
 void tutti_abandon(struct tutti_communicator* communicator);
 
 /* These return MPI error codes. The last two may return TUTTI_TO_STOCK. */
 int tutti_run_blocking(struct tutti_communicator* communicator, const struct tutti_arguments* arguments);
-int tutti_run_nonblocking(struct tutti_communicator* communicator, const struct tutti_arguments* arguments, MPI_Request* request);
-int tutti_make_persistent(struct tutti_communicator* communicator, const struct tutti_arguments* arguments, MPI_Request* request);
+int tutti_run_nonblocking(struct tutti_communicator* communicator, const struct tutti_arguments* arguments,
+                          MPI_Request* request);
+int tutti_make_persistent(struct tutti_communicator* communicator, const struct tutti_arguments* arguments,
+                          MPI_Request* request);
 
 void tutti_start_request(void* owner);
 void tutti_free_request(void* owner);

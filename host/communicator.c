@@ -41,7 +41,8 @@ static int hand_over(int status, ompi_request_t* request, void** handle) {
 
 int tutti_host_send(MPI_Comm comm, const void* data, size_t size, int rank, int tag, void** handle) {
   ompi_request_t* request = NULL;
-  const int status = MCA_PML_CALL(isend(data, size, MPI_BYTE, rank, tag, MCA_PML_BASE_SEND_STANDARD, comm, &request));
+  const int status =
+      MCA_PML_CALL(isend(data, size, MPI_BYTE, rank, tag, MCA_PML_BASE_SEND_STANDARD, comm, &request));
   return hand_over(status, request, handle);
 }
 

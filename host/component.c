@@ -9,12 +9,14 @@ static bool fits_host(void) {
   int length = 0;
   PMPI_Get_library_version(version, &length);
   char expected[32];
-  const int prefix = snprintf(expected, sizeof expected, "Open MPI v%d.%d.", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION);
+  const int prefix =
+      snprintf(expected, sizeof expected, "Open MPI v%d.%d.", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION);
   if (strncmp(version, expected, prefix) == 0) return true;
   const char* rank = getenv("PMIX_RANK");
   if (rank == NULL || strcmp(rank, "0") == 0) {
-    fprintf(stderr, "tutti: built for %sx but loaded into %.*s; stepping aside. Build Tutti with this Open MPI.\n", expected,
-            (int)strcspn(version, ","), version);
+    fprintf(stderr,
+            "tutti: built for %sx but loaded into %.*s; stepping aside. Build Tutti with this Open MPI.\n",
+            expected, (int)strcspn(version, ","), version);
   }
   return false;
 }
@@ -55,7 +57,8 @@ static int init_query(bool progress_threads, bool mpi_threads) {
 
 __attribute__((visibility("default"))) mca_coll_base_component_t mca_coll_tutti_component = {
     .collm_version = {TUTTI_COLL_VERSION, .mca_component_name = "tutti",
-                      MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION),
+                      MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
+                                            OMPI_RELEASE_VERSION),
                       .mca_open_component = open_component, .mca_close_component = close_component,
                       .mca_register_component_params = register_component},
     .collm_init_query = init_query,

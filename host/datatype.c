@@ -9,7 +9,8 @@ void tutti_host_describe_type(MPI_Datatype type, struct tutti_host_type* descrip
   description->extent = base->ub - base->lb;
   description->true_lower_bound = base->size == 0 ? 0 : base->true_lb;
   description->true_extent = base->true_ub - base->true_lb;
-  description->is_contiguous = (base->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) != 0 && (size_t)description->true_extent == base->size;
+  description->is_contiguous =
+      (base->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) != 0 && (size_t)description->true_extent == base->size;
   description->is_predefined = ompi_datatype_is_predefined(type);
 }
 
@@ -18,20 +19,23 @@ bool tutti_host_commutes(MPI_Op op) { return ompi_op_is_commute(op); }
 enum tutti_host_kernel tutti_host_kernel_of(MPI_Op op, MPI_Datatype type) {
   if (!ompi_op_is_intrinsic(op) || !ompi_datatype_is_predefined(type)) return TUTTI_KERNEL_USER;
   /* These sums saturate in the AVX code and wrap in its scalar tail. */
-  if (op == MPI_SUM && type->super.size <= 2 && (type->super.flags & OMPI_DATATYPE_FLAG_DATA_TYPE) != OMPI_DATATYPE_FLAG_DATA_FLOAT) {
+  if (op == MPI_SUM && type->super.size <= 2 &&
+      (type->super.flags & OMPI_DATATYPE_FLAG_DATA_TYPE) != OMPI_DATATYPE_FLAG_DATA_FLOAT) {
     return type->super.size == 1 ? TUTTI_KERNEL_SUM_8 : TUTTI_KERNEL_SUM_16;
   }
   /* 4.1 compares these as signed. */
   if (type == MPI_UNSIGNED_LONG && op == MPI_MIN) return TUTTI_KERNEL_MIN_UNSIGNED_LONG;
   if (type == MPI_UNSIGNED_LONG && op == MPI_MAX) return TUTTI_KERNEL_MAX_UNSIGNED_LONG;
-  return op->o_3buff_intrinsic.fns[ompi_op_ddt_map[type->id]] != NULL ? TUTTI_KERNEL_BUILTIN : TUTTI_KERNEL_USER;
+  return op->o_3buff_intrinsic.fns[ompi_op_ddt_map[type->id]] != NULL ? TUTTI_KERNEL_BUILTIN
+                                                                      : TUTTI_KERNEL_USER;
 }
 
 void tutti_host_reduce(MPI_Op op, MPI_Datatype type, const void* left, void* right, int count) {
   ompi_op_reduce(op, (void*)left, right, count, type);
 }
 
-void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right, int count) {
+void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right,
+                            int count) {
   ompi_3buff_op_reduce(op, (void*)left, (void*)right, target, count, type);
 }
 
@@ -51,13 +55,16 @@ void tutti_host_delete_convertor(struct tutti_host_convertor* self) {
   free(self);
 }
 
-void tutti_host_start_convertor(struct tutti_host_convertor* self, bool packs, void* elements, size_t count, MPI_Datatype type) {
+void tutti_host_start_convertor(struct tutti_host_convertor* self, bool packs, void* elements, size_t count,
+                                MPI_Datatype type) {
   opal_convertor_cleanup(&self->convertor);
   self->packs = packs;
   if (packs) {
-    opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &type->super, count, elements, 0, &self->convertor);
+    opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &type->super, count, elements, 0,
+                                             &self->convertor);
   } else {
-    opal_convertor_copy_and_prepare_for_recv(ompi_mpi_local_convertor, &type->super, count, elements, 0, &self->convertor);
+    opal_convertor_copy_and_prepare_for_recv(ompi_mpi_local_convertor, &type->super, count, elements, 0,
+                                             &self->convertor);
   }
 }
 

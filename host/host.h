@@ -86,13 +86,15 @@ bool tutti_host_commutes(MPI_Op op);
 enum tutti_host_kernel tutti_host_kernel_of(MPI_Op op, MPI_Datatype type);
 /* right = left (op) right */
 void tutti_host_reduce(MPI_Op op, MPI_Datatype type, const void* left, void* right, int count);
-void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right, int count);
+void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right,
+                            int count);
 
 /* Converts between elements and packed bytes, from front to back. */
 struct tutti_host_convertor;
 struct tutti_host_convertor* tutti_host_new_convertor(void);
 void tutti_host_delete_convertor(struct tutti_host_convertor* convertor);
-void tutti_host_start_convertor(struct tutti_host_convertor* convertor, bool packs, void* elements, size_t count, MPI_Datatype type);
+void tutti_host_start_convertor(struct tutti_host_convertor* convertor, bool packs, void* elements,
+                                size_t count, MPI_Datatype type);
 /* Returns the bytes converted. Packing stops at whole primitives, so it may fall short by less than one. */
 size_t tutti_host_convert(struct tutti_host_convertor* convertor, void* packed, size_t size);
 
@@ -109,7 +111,8 @@ void tutti_host_delete_request(MPI_Request request);
 /* Readies a request for one call on `comm`. */
 void tutti_host_prepare_request(MPI_Request request, MPI_Comm comm, bool persistent);
 /* The type arrays are the engine's copies for alltoallw, or NULL. */
-void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datatype* send_types, const MPI_Datatype* receive_types);
+void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datatype* send_types,
+                                 const MPI_Datatype* receive_types);
 MPI_Request tutti_host_finished_request(void);
 
 #ifdef __cplusplus

@@ -68,7 +68,8 @@ static int enable(mca_coll_base_module_t* module, ompi_communicator_t* comm) {
 static bool is_left_out(ompi_communicator_t* comm) {
   char* level = tutti_host_info(comm, "ompi_comm_coll_han_topo_level");
   char* preference = tutti_host_info(comm, "ompi_comm_coll_preference");
-  const bool left_out = level != NULL || (preference != NULL && preference[0] != '^' && strstr(preference, "tutti") == NULL);
+  const bool left_out =
+      level != NULL || (preference != NULL && preference[0] != '^' && strstr(preference, "tutti") == NULL);
   free(level);
   free(preference);
   return left_out;

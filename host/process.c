@@ -3,6 +3,7 @@
 
 #include "host/compat.h"
 
+#include "ompi/runtime/mpiruntime.h"
 #include "ompi/runtime/params.h"
 #include "opal/mca/hwloc/base/base.h"
 #include "opal/runtime/opal_params.h"
@@ -29,7 +30,8 @@ static int16_t only_object(hwloc_const_cpuset_t binding, hwloc_obj_type_t type) 
 
 static void find_domain(struct tutti_host_process* process) {
   process->package = process->numa = process->cache = -1;
-  if (process->ranks_on_node < fewest_ranks_for_a_tree || opal_hwloc_base_get_topology() != OPAL_SUCCESS) return;
+  if (process->ranks_on_node < fewest_ranks_for_a_tree || opal_hwloc_base_get_topology() != OPAL_SUCCESS)
+    return;
   hwloc_cpuset_t binding = hwloc_bitmap_alloc();
   if (binding != NULL && hwloc_get_cpubind(opal_hwloc_topology, binding, HWLOC_CPUBIND_THREAD) == 0) {
     process->package = only_object(binding, HWLOC_OBJ_PACKAGE);
@@ -51,7 +53,8 @@ static uint64_t own_node_id(void) {
   if (status == OPAL_SUCCESS) return id;
   /* Launchers without PMIx have no node ids. */
   uint64_t hash = 14695981039346656037U;
-  for (const char* letter = opal_process_info.nodename; *letter != '\0'; ++letter) hash = (hash ^ (unsigned char)*letter) * 1099511628211U;
+  for (const char* letter = opal_process_info.nodename; *letter != '\0'; ++letter)
+    hash = (hash ^ (unsigned char)*letter) * 1099511628211U;
   return hash;
 }
 
@@ -62,7 +65,8 @@ static const char* why_unsupported(void) {
 #if OMPI_MAJOR_VERSION == 4
   if (opal_cuda_support) return "an accelerator is active";
 #else
-  if (strcmp(opal_accelerator_base_selected_component.base_version.mca_component_name, "null") != 0) return "an accelerator is active";
+  if (strcmp(opal_accelerator_base_selected_component.base_version.mca_component_name, "null") != 0)
+    return "an accelerator is active";
 #if OPAL_ENABLE_FT_MPI
   if (ompi_ftmpi_enabled) return "fault tolerance is on";
 #endif
@@ -117,7 +121,8 @@ static void* fetch(const opal_process_name_t* name, const char* key, bool waits,
   OPAL_PMIX_CONVERT_NAME(&process, name);
   pmix_info_t directive;
   const int seconds = patience_seconds;
-  PMIx_Info_load(&directive, waits ? PMIX_TIMEOUT : PMIX_OPTIONAL, waits ? &seconds : NULL, waits ? PMIX_INT : PMIX_BOOL);
+  PMIx_Info_load(&directive, waits ? PMIX_TIMEOUT : PMIX_OPTIONAL, waits ? &seconds : NULL,
+                 waits ? PMIX_INT : PMIX_BOOL);
   pmix_value_t* value = NULL;
   void* data = NULL;
   if (PMIx_Get(&process, key, &directive, 1, &value) == PMIX_SUCCESS && value != NULL) {

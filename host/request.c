@@ -1,4 +1,5 @@
-/* The MPI_Request in front of an engine request. The bindings treat it as one of libnbc's, so it derives from those. */
+/* The MPI_Request in front of an engine request. The bindings treat it as one of libnbc's, so it derives from
+ * those. */
 #include "host/compat.h"
 
 typedef struct {
@@ -58,7 +59,8 @@ void tutti_host_prepare_request(MPI_Request request, MPI_Comm comm, bool persist
   memset(&base->data, 0, sizeof base->data);
 }
 
-void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datatype* send_types, const MPI_Datatype* receive_types) {
+void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datatype* send_types,
+                                 const MPI_Datatype* receive_types) {
   ompi_coll_base_nbc_request_t* base = (ompi_coll_base_nbc_request_t*)request;
   if (receive_types != NULL && TUTTI_RETAINED_VECTORS(base).rtypes != NULL) {
     TUTTI_RETAINED_VECTORS(base).rtypes = receive_types;

@@ -10,9 +10,10 @@ struct tutti_settings tutti_host_settings;
 static char* inline_rules;
 static char* rules_filename;
 
-static bool add(const char* name, mca_base_var_type_t type, mca_base_var_info_lvl_t level, void* storage, const char* help) {
-  return mca_base_component_var_register(&mca_coll_tutti_component.collm_version, name, help, type, NULL, 0, 0, level,
-                                         MCA_BASE_VAR_SCOPE_READONLY, storage) >= 0;
+static bool add(const char* name, mca_base_var_type_t type, mca_base_var_info_lvl_t level, void* storage,
+                const char* help) {
+  return mca_base_component_var_register(&mca_coll_tutti_component.collm_version, name, help, type, NULL, 0,
+                                         0, level, MCA_BASE_VAR_SCOPE_READONLY, storage) >= 0;
 }
 
 int tutti_host_register_settings(void) {
@@ -21,17 +22,21 @@ int tutti_host_register_settings(void) {
   inline_rules = rules_filename = NULL;
   const bool registered =
       add("rules_filename", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_3, &rules_filename,
-          "Rule file, in Tutti's language or any of Open MPI's formats. coll_tuned_dynamic_rules_filename works too") &&
+          "Rule file, in Tutti's language or any of Open MPI's formats. coll_tuned_dynamic_rules_filename "
+          "works too") &&
       add("rules", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_3, &inline_rules,
-          "Rules given inline, ahead of any file, such as 'allreduce bytes=1M.. -> ring; bcast -> knomial radix=4'") &&
+          "Rules given inline, ahead of any file, such as 'allreduce bytes=1M.. -> ring; bcast -> knomial "
+          "radix=4'") &&
       add("trace", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_3, &own->trace,
           "Print each distinct decision of each communicator, with its rule, on stderr") &&
       add("profile", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_3, &own->profile,
-          "Write a profile of the job's collectives to this file at MPI_Finalize; read it with 'tutti report'") &&
+          "Write a profile of the job's collectives to this file at MPI_Finalize; read it with 'tutti "
+          "report'") &&
       add("strict", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_3, &own->strict,
           "Stop the job if its rules have an error, instead of running without the faulty source") &&
       add("shared_memory", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_6, &own->shared_memory,
-          "Most shared memory for each rank, from 64K to 1G. What does not fit travels as messages; 0 uses only messages") &&
+          "Most shared memory for each rank, from 64K to 1G. What does not fit travels as messages; 0 uses "
+          "only messages") &&
       add("priority", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_6, &own->priority,
           "Priority among coll components. 45 is over tuned and han, and under sync");
   return registered ? OMPI_SUCCESS : OMPI_ERROR;
@@ -41,7 +46,8 @@ static char* value_of(int index) {
   const mca_base_var_t* variable = NULL;
   const void* storage = NULL;
   mca_base_var_source_t source = MCA_BASE_VAR_SOURCE_DEFAULT;
-  if (mca_base_var_get(index, &variable) != OPAL_SUCCESS || mca_base_var_get_value(index, &storage, &source, NULL) != OPAL_SUCCESS ||
+  if (mca_base_var_get(index, &variable) != OPAL_SUCCESS ||
+      mca_base_var_get_value(index, &storage, &source, NULL) != OPAL_SUCCESS ||
       source == MCA_BASE_VAR_SOURCE_DEFAULT) {
     return NULL;
   }
@@ -53,7 +59,9 @@ static char* value_of(int index) {
     }
     case MCA_BASE_VAR_TYPE_BOOL: snprintf(number, sizeof number, "%d", *(const bool*)storage); break;
     case MCA_BASE_VAR_TYPE_INT: snprintf(number, sizeof number, "%d", *(const int*)storage); break;
-    case MCA_BASE_VAR_TYPE_UNSIGNED_INT: snprintf(number, sizeof number, "%u", *(const unsigned*)storage); break;
+    case MCA_BASE_VAR_TYPE_UNSIGNED_INT:
+      snprintf(number, sizeof number, "%u", *(const unsigned*)storage);
+      break;
     case MCA_BASE_VAR_TYPE_SIZE_T: snprintf(number, sizeof number, "%zu", *(const size_t*)storage); break;
     default: return NULL;
   }
@@ -63,10 +71,12 @@ static char* value_of(int index) {
 char* tutti_host_setting(const char* component, const char* name) {
   const int known = mca_base_var_find("ompi", "coll", component, name);
   if (known >= 0) return value_of(known);
-  /* Its component is absent or too old, and Open MPI reads the environment and files only for registered names. */
+  /* Its component is absent or too old, and Open MPI reads the environment and files only for registered
+   * names. */
   char* storage = NULL;
-  const int index = mca_base_var_register("ompi", "coll", component, name, NULL, MCA_BASE_VAR_TYPE_STRING, NULL, 0,
-      MCA_BASE_VAR_FLAG_INTERNAL, OPAL_INFO_LVL_9, MCA_BASE_VAR_SCOPE_READONLY, &storage);
+  const int index = mca_base_var_register("ompi", "coll", component, name, NULL, MCA_BASE_VAR_TYPE_STRING,
+                                          NULL, 0, MCA_BASE_VAR_FLAG_INTERNAL, OPAL_INFO_LVL_9,
+                                          MCA_BASE_VAR_SCOPE_READONLY, &storage);
   char* value = value_of(index);
   mca_base_var_deregister(index);
   return value;
