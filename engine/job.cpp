@@ -65,7 +65,7 @@ void Job::join() {
   const std::scoped_lock lock(mutex_);
   if (roster_) return;
   threads_enabled = tutti_host_uses_threads();
-  is_crowded_ = tutti_host_yields_when_idle() || process_.ranks_on_node > sysconf(_SC_NPROCESSORS_ONLN);
+  is_crowded_ = process_.ranks_on_node > sysconf(_SC_NPROCESSORS_ONLN);
   roster_.emplace(process_);
   report(rules_.loaded, process_.rank == 0);
   if (process_.rank == 0 && !obstacle().empty() && rules_.has_native_rules) {

@@ -40,7 +40,7 @@ class Job {
 
   bool traces() const { return traces_; }
   /// More ranks than cores: waiting must yield.
-  bool is_crowded() const { return is_crowded_; }
+  bool is_crowded() const { return is_crowded_ || tutti_host_yields_when_idle(); }
   Profiler* profiler() { return profiler_.get(); }
   /// Prints a line of the trace, unless this process has printed it before.
   void trace_once(const std::string& line);

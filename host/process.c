@@ -3,7 +3,6 @@
 
 #include "host/compat.h"
 
-#include "ompi/runtime/mpiruntime.h"
 #include "ompi/runtime/params.h"
 #include "opal/mca/hwloc/base/base.h"
 #include "opal/runtime/opal_params.h"
@@ -148,7 +147,7 @@ void tutti_host_stop_job(void) {
 }
 
 bool tutti_host_uses_threads(void) { return opal_using_threads(); }
-bool tutti_host_yields_when_idle(void) { return ompi_mpi_yield_when_idle; }
+bool tutti_host_yields_when_idle(void) { return opal_progress_yield_when_idle; }
 void tutti_host_progress(void) { opal_progress(); }
 void tutti_host_add_progress(int (*callback)(void)) { opal_progress_register(callback); }
 void tutti_host_remove_progress(int (*callback)(void)) { opal_progress_unregister(callback); }
