@@ -9,4 +9,7 @@ namespace tutti::cli {
 
 enum class ExitCode : int { fine = 0, failure = 1, usage = 2 };
 
+/// explain, list and verify.
+void add_inspect_commands(CLI::App& app, ExitCode& code);
+
 }  // namespace tutti::cli

@@ -21,6 +21,7 @@ int main(int argc, char** argv) try {
       ->add_option("program", "The program and its arguments")
       ->required()
       ->expected(1, -1);
+  tutti::cli::add_inspect_commands(app, code);
 
   try {
     app.parse(argc, argv);

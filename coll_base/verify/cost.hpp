@@ -24,11 +24,11 @@ struct Rounds {
 
 struct Cost {
   std::uint64_t segments = 0;
-  std::optional<Rounds> rounds;  ///< of one segment; unknown if `sampled`
-  Traffic on_node;
-  Traffic between_nodes;
-  Traffic busiest_rank;  ///< the most that one rank sends or receives
-  Traffic busiest_link;  ///< the most that enters or leaves one node
+  std::optional<Rounds> rounds{};  ///< of one segment; unknown if `sampled`
+  Traffic on_node{};
+  Traffic between_nodes{};
+  Traffic busiest_rank{};  ///< the most that one rank sends or receives
+  Traffic busiest_link{};  ///< the most that enters or leaves one node
   /// The plans were too many to build, so the figures are scaled up from some of the ranks.
   bool sampled = false;
 };
@@ -36,6 +36,7 @@ struct Cost {
 /// Bounds the time (about 0.1 s for each million) and the memory of the functions below.
 inline constexpr std::uint64_t default_step_budget = 4'000'000;
 
+/// The workload's blocks must be equal: it has no `block_seed`.
 Cost cost_of(const Layout& layout, const Workload& workload, std::uint64_t step_budget = default_step_budget);
 
 /// Seconds, and bytes per second. The presets describe a 100 Gbit/s cluster of two-socket servers.
@@ -46,16 +47,26 @@ struct Machine {
   double message_overhead = 0.2e-6;  ///< on the core, to start a send or a receive
   Bytes eager_limit = 8192;          ///< a longer message waits for its receive, and for a round trip
   double flag_latency = 0.15e-6;     ///< for a core to fetch a cache line that another has written
+  double flag_gap = 10e-9;           ///< between two cores that fetch the same line
   double copy_bandwidth = 8e9;       ///< of one core
   double reduce_bandwidth = 6e9;     ///< of one core, in bytes of the result
   double memory_bandwidth = 100e9;   ///< of all a node's cores together
   double pull_overhead = 1e-6;       ///< for the system call of a single copy
 };
 
+/// By rank. Null where a rank has no part.
+using ScheduleList = std::vector<const Schedule*>;
+
+/// The seconds that each rank's first `segments` segments take.
+using Simulator = double (*)(const Layout&, const ScheduleList&, const Machine&, std::uint64_t segments);
+double replay_on_crossbar(const Layout& layout, const ScheduleList& schedules, const Machine& machine,
+                          std::uint64_t segments);
+
 /// How long the call takes on a model of the machine, from a common start until the last rank is done.
 /// Nothing if the plans exceed the budget.
 std::optional<double> estimate_seconds(const Layout& layout, const Workload& workload,
                                        const Machine& machine = {},
-                                       std::uint64_t step_budget = default_step_budget);
+                                       std::uint64_t step_budget = default_step_budget,
+                                       Simulator simulator = replay_on_crossbar);
 
 }  // namespace tutti
