@@ -3,27 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <stdexcept>
 
+#include "coll_base/rules/regions.hpp"
 #include "coll_base/rules/sources.hpp"
 
 namespace tutti {
 namespace {
 
-Bytes saturating_product(Bytes left, Bytes right) {
-  return left > unbounded / right ? unbounded : left * right;
-}
-
 /// The totals that satisfy both `bytes` and `total`.
 std::vector<Interval> totals_of(const Conditions& conditions, int ranks) {
-  static const Values anything{Interval{}};
-  const Values& totals = conditions.total.empty() ? anything : conditions.total;
+  const Values& totals = intervals_of(conditions.total);
   std::vector<Interval> result;
   auto total = totals.begin();
-  for (const Interval& bytes : conditions.bytes.empty() ? anything : conditions.bytes) {
-    const Bytes first = saturating_product(bytes.first, ranks);
-    const Bytes past = bytes.last == unbounded ? unbounded : saturating_product(bytes.last + 1, ranks);
+  for (const Interval& bytes : intervals_of(conditions.bytes)) {
+    const Bytes first = saturating_multiply(bytes.first, ranks);
+    const Bytes past = bytes.last == unbounded ? unbounded : saturating_multiply(bytes.last + 1, ranks);
     const Bytes last = past == unbounded ? unbounded : past - 1;
     while (total != totals.end() && total->last < first) ++total;
     for (auto next = total; next != totals.end() && next->first <= last; ++next) {
@@ -33,25 +28,10 @@ std::vector<Interval> totals_of(const Conditions& conditions, int ranks) {
   return result;
 }
 
-/// Hands out each size once, to the first rule that asks for it.
-class UnclaimedSizes {
- public:
-  bool empty() const { return first_by_last_.empty(); }
-
-  void claim(const Interval& wanted, const Rule* rule, std::vector<SizeTable::Entry>& entries) {
-    auto gap = first_by_last_.lower_bound(wanted.first);
-    while (gap != first_by_last_.end() && gap->second <= wanted.last) {
-      const auto [last, first] = *gap;
-      gap = first_by_last_.erase(gap);
-      entries.push_back({std::min(last, wanted.last), rule});
-      if (first < wanted.first) first_by_last_.emplace(wanted.first - 1, first);
-      if (last > wanted.last) first_by_last_.emplace(last, wanted.last + 1);
-    }
-  }
-
- private:
-  std::map<Bytes, Bytes> first_by_last_{{unbounded, 0}};
-};
+/// The between-node stage runs on one rank of each node.
+Shape shape_at(const Shape& shape, Level level) {
+  return level == Level::inter ? Shape{.nodes = shape.nodes, .ppn = 1, .ranks = shape.nodes} : shape;
+}
 
 }  // namespace
 
@@ -90,25 +70,17 @@ std::vector<const Rule*> Selector::matching_any_size(const Query& query, Level l
   return matching;
 }
 
-namespace {
-
-/// The between-node stage runs on one rank of each node.
-Shape shape_at(const Shape& shape, Level level) {
-  return level == Level::inter ? Shape{.nodes = shape.nodes, .ppn = 1, .ranks = shape.nodes} : shape;
-}
-
-}  // namespace
-
 const SizeTable& Selector::build_table(const Query& query, Level level) const {
   std::vector<SizeTable::Entry> entries;
-  UnclaimedSizes unclaimed;
+  Unclaimed unclaimed;
   for (const Rule* rule : matching_any_size(query, level)) {
     if (unmet_need(*rule->algorithm, shape_at(shape_, level), query.commutative)) continue;
-    for (const Interval& totals : totals_of(*rule->conditions, shape_.ranks))
-      unclaimed.claim(totals, rule, entries);
-    if (unclaimed.empty()) break;
+    for (const Interval& totals : totals_of(*rule->conditions, shape_.ranks)) {
+      for (const Interval& won : unclaimed.claim(totals)) entries.push_back({won.last, rule});
+    }
+    if (!unclaimed.has_any_of({})) break;
   }
-  if (!unclaimed.empty()) {
+  if (unclaimed.has_any_of({})) {
     throw std::logic_error(
         fmt::format("the default rules leave out {} level={}", name_of(query.collective), name_of(level)));
   }

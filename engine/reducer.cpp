@@ -13,6 +13,9 @@ constexpr Bytes batch_bytes = Bytes{16} << 10;
 /// Open MPI's operations count in `int`.
 constexpr Bytes largest_call = Bytes{1} << 30;
 
+constexpr auto least = [](auto first, auto second) { return std::min(first, second); };
+constexpr auto greatest = [](auto first, auto second) { return std::max(first, second); };
+
 template <class Element, class Operation>
 void elementwise(std::byte* target, const std::byte* left, const std::byte* right, Bytes size,
                  Operation operation) {
@@ -39,12 +42,11 @@ void Reducer::combine(std::byte* target, const std::byte* left, const std::byte*
     case TUTTI_KERNEL_USER: return combine_by_user(target, left, right, size);
     case TUTTI_KERNEL_SUM_8: return elementwise<std::uint8_t>(target, left, right, size, std::plus());
     case TUTTI_KERNEL_SUM_16: return elementwise<std::uint16_t>(target, left, right, size, std::plus());
-    case TUTTI_KERNEL_MIN_UNSIGNED_LONG:
-      return elementwise<unsigned long>(target, left, right, size,
-                                        [](auto first, auto second) { return std::min(first, second); });
+    case TUTTI_KERNEL_MIN_UNSIGNED_LONG: return elementwise<unsigned long>(target, left, right, size, least);
     case TUTTI_KERNEL_MAX_UNSIGNED_LONG:
-      return elementwise<unsigned long>(target, left, right, size,
-                                        [](auto first, auto second) { return std::max(first, second); });
+      return elementwise<unsigned long>(target, left, right, size, greatest);
+    case TUTTI_KERNEL_MIN_OFFSET: return elementwise<MPI_Offset>(target, left, right, size, least);
+    case TUTTI_KERNEL_MAX_OFFSET: return elementwise<MPI_Offset>(target, left, right, size, greatest);
   }
 }
 

@@ -23,9 +23,12 @@ enum tutti_host_kernel tutti_host_kernel_of(MPI_Op op, MPI_Datatype type) {
       (type->super.flags & OMPI_DATATYPE_FLAG_DATA_TYPE) != OMPI_DATATYPE_FLAG_DATA_FLOAT) {
     return type->super.size == 1 ? TUTTI_KERNEL_SUM_8 : TUTTI_KERNEL_SUM_16;
   }
-  /* 4.1 compares these as signed. */
-  if (type == MPI_UNSIGNED_LONG && op == MPI_MIN) return TUTTI_KERNEL_MIN_UNSIGNED_LONG;
-  if (type == MPI_UNSIGNED_LONG && op == MPI_MAX) return TUTTI_KERNEL_MAX_UNSIGNED_LONG;
+  /* These are compared with the wrong sign. */
+  if (op == MPI_MIN || op == MPI_MAX) {
+    if (type == MPI_UNSIGNED_LONG)
+      return op == MPI_MIN ? TUTTI_KERNEL_MIN_UNSIGNED_LONG : TUTTI_KERNEL_MAX_UNSIGNED_LONG;
+    if (type == MPI_OFFSET) return op == MPI_MIN ? TUTTI_KERNEL_MIN_OFFSET : TUTTI_KERNEL_MAX_OFFSET;
+  }
   return op->o_3buff_intrinsic.fns[ompi_op_ddt_map[type->id]] != NULL ? TUTTI_KERNEL_BUILTIN
                                                                       : TUTTI_KERNEL_USER;
 }

@@ -78,7 +78,9 @@ enum tutti_host_kernel {
   TUTTI_KERNEL_SUM_8,
   TUTTI_KERNEL_SUM_16,
   TUTTI_KERNEL_MIN_UNSIGNED_LONG,
-  TUTTI_KERNEL_MAX_UNSIGNED_LONG
+  TUTTI_KERNEL_MAX_UNSIGNED_LONG,
+  TUTTI_KERNEL_MIN_OFFSET,
+  TUTTI_KERNEL_MAX_OFFSET
 };
 
 void tutti_host_describe_type(MPI_Datatype type, struct tutti_host_type* description);
