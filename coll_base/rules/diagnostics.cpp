@@ -42,8 +42,8 @@ Span SourceText::line_text(int line) const {
 }
 
 void Diagnostics::add_error(Span where, std::string text) {
-  messages_.push_back({where, "error", std::move(text)});
-  if (++errors_ == limits::messages) throw StopReading{};
+  if (errors_ < limits::messages) messages_.push_back({where, "error", std::move(text)});
+  if (++errors_ >= limits::messages) throw StopReading{};
 }
 
 std::string Diagnostics::render(const Message& message) const {
@@ -75,7 +75,7 @@ std::string Diagnostics::render() const {
     text += render({{}, "note", count_of(warnings_ - limits::messages, "more warning") + " not shown"});
   }
   if (errors_ >= limits::messages)
-    text += render({{}, "note", "stopped after " + count_of(errors_, "error")});
+    text += render({{}, "note", "stopped after " + count_of(limits::messages, "error")});
   return text;
 }
 

@@ -64,6 +64,7 @@ class Diagnostics {
     messages_.push_back({where, "warning", fmt::format(format, std::forward<Args>(args)...)});
   }
 
+  std::size_t error_count() const { return errors_; }
   bool has_errors() const { return errors_ > 0; }
   /// False once warnings are only counted, so that costly hints can be left out.
   bool shows_warnings() const { return warnings_ < limits::messages; }

@@ -22,8 +22,15 @@ enum class Format : std::uint8_t {
   han
 };
 
+constexpr std::string_view name_of(Format format) {
+  constexpr std::array<std::string_view, 6> names{"native",         "classic", "nodes",
+                                                  "nodes-requests", "json",    "han"};
+  return names[index_of(format)];
+}
+
 struct ReadOptions {
-  std::optional<Format> format{};  ///< told by the content if not given
+  /// Told by the content if not given. Native and JSON files are known for what they are in any case.
+  std::optional<Format> format{};
   /// A stock format has libnbc's ids and sizes, and is for nonblocking and persistent calls.
   bool libnbc = false;
   /// For the few values that stock's file rules take from its settings. May be null.
@@ -47,6 +54,9 @@ struct RuleFile : LoadedRules {
   /// Even a stock component that knows the format would act on another meaning.
   bool stock_misreads = false;
 };
+
+/// A file with one error that concerns all of it.
+RuleFile refused_file(std::string_view name, std::string_view reason);
 
 /// A missing or unreadable file is reported in `messages` like any other error.
 RuleFile load_rule_file(const std::string& path, const ReadOptions& options = {});

@@ -52,6 +52,8 @@ class Parser {
   void parse_rule() {
     line_ = {};
     given_ = {};
+    const std::size_t errors = reading_.error_count();
+    const std::size_t rules = reading_.rules.size();
     const Span start = lexer_.peek().text;
     try {
       parse_collectives();
@@ -64,6 +66,8 @@ class Parser {
     }
     line_.text = join_spans(start, lexer_.previous());
     if (!line_.algorithm.empty()) add_rules(std::move(line_), reading_);
+    // What is left of a wrong rule must not be said to shadow others.
+    if (reading_.error_count() > errors) reading_.keep_only(rules);
   }
 
   [[noreturn]] void fail(Span where, std::string_view message) {

@@ -28,13 +28,19 @@ class Reading : public Diagnostics {
     left_to_defaults.push_back(std::move(calls));
   }
 
-  /// Warns of something that stock Open MPI takes in another sense, so that the file is kept from it.
-  template <class... Args>
-  void differs_from_stock(Span where, fmt::format_string<Args...> format, Args&&... args) {
-    stock_misreads = true;
-    warning(where, format, std::forward<Args>(args)...);
+  void keep_only(std::size_t first_rules) {
+    rules.resize(first_rules);
+    spans.resize(first_rules);
   }
 
+  /// Warns of something that stock Open MPI takes in another sense, so that the file is kept from it.
+  template <class... Args>
+  void differs_from_stock(Span where, fmt::format_string<Args...> text, Args&&... args) {
+    stock_misreads = true;
+    warning(where, text, std::forward<Args>(args)...);
+  }
+
+  Format format = Format::native;
   Rules rules;
   std::vector<Span> spans;  ///< one for each rule
   std::vector<LeftToDefaults> left_to_defaults;
@@ -55,5 +61,11 @@ class Reading : public Diagnostics {
 };
 
 void read_native(Reading& reading);
+/// Classic, node-level and HAN files. Sets the format that it found.
+void read_counted(const ReadOptions& options, Reading& reading);
+void read_json(const ReadOptions& options, Reading& reading);
+
+/// Warns of rules that no call can reach.
+void lint(Reading& reading);
 
 }  // namespace tutti

@@ -72,6 +72,12 @@ std::vector<Conditions> subtract(Conditions left, const Conditions& right) {
   return pieces;
 }
 
+Conditions conditions_for(Need need, Level level) {
+  if (need == Need::one_node) return {.nodes = {{1, 1}}};
+  if (need == Need::several_nodes) return {.nodes = {{2, unbounded}}};
+  return level == Level::inter ? Conditions{.nodes = {{2, 2}}} : Conditions{.ranks = {{2, 2}}};
+}
+
 std::vector<Interval> Unclaimed::claim(const Interval& wanted) {
   std::vector<Interval> claimed;
   auto gap = first_by_last_.lower_bound(wanted.first);
@@ -83,14 +89,6 @@ std::vector<Interval> Unclaimed::claim(const Interval& wanted) {
     if (last > wanted.last) first_by_last_.emplace(last, wanted.last + 1);
   }
   return claimed;
-}
-
-bool Unclaimed::has_any_of(const Values& values) const {
-  const auto& intervals = intervals_of(values);
-  return std::any_of(intervals.begin(), intervals.end(), [this](const Interval& interval) {
-    const auto gap = first_by_last_.lower_bound(interval.first);
-    return gap != first_by_last_.end() && gap->second <= interval.last;
-  });
 }
 
 }  // namespace tutti

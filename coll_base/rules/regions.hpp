@@ -42,12 +42,16 @@ std::optional<Conditions> intersect(const Conditions& left, const Conditions& ri
 /// Disjoint pieces that together hold what is in `left` but not in `right`.
 std::vector<Conditions> subtract(Conditions left, const Conditions& right);
 
+/// The needs that conditions can express.
+inline constexpr std::array<Need, 3> layout_needs{Need::two_ranks, Need::one_node, Need::several_nodes};
+Conditions conditions_for(Need need, Level level);
+
 /// Hands out each value once, to the first that asks for it.
 class Unclaimed {
  public:
   /// The parts of `wanted` that were still free, in rising order.
   std::vector<Interval> claim(const Interval& wanted);
-  bool has_any_of(const Values& values) const;
+  bool empty() const { return first_by_last_.empty(); }
 
  private:
   std::map<std::uint64_t, std::uint64_t> first_by_last_{{unbounded, 0}};
