@@ -12,5 +12,6 @@ enum class ExitCode : int { fine = 0, failure = 1, usage = 2 };
 /// explain, list and verify.
 void add_inspect_commands(CLI::App& app, ExitCode& code);
 void add_rule_commands(CLI::App& app, ExitCode& code);
+void add_measure_commands(CLI::App& app, ExitCode& code);
 
 }  // namespace tutti::cli

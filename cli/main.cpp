@@ -23,6 +23,7 @@ int main(int argc, char** argv) try {
       ->expected(1, -1);
   tutti::cli::add_inspect_commands(app, code);
   tutti::cli::add_rule_commands(app, code);
+  tutti::cli::add_measure_commands(app, code);
 
   try {
     app.parse(argc, argv);

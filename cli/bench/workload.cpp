@@ -1,0 +1,167 @@
+#include "cli/bench/workload.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+namespace tutti::bench {
+namespace {
+
+using enum Collective;
+
+/// Two cache lines, which some processors fetch as a pair.
+constexpr std::size_t alignment = 128;
+
+constexpr std::size_t aligned(std::size_t size) { return (size + alignment - 1) / alignment * alignment; }
+
+constexpr bool sends_blocks(Collective collective) {
+  return is_alltoall(collective) ||
+         EnumSet{reduce_scatter, reduce_scatter_block, scatter, scatterv}.contains(collective);
+}
+
+constexpr bool receives_blocks(Collective collective) {
+  return is_alltoall(collective) || EnumSet{allgather, allgatherv, gather, gatherv}.contains(collective);
+}
+
+/// How many ranks, from rank 0 on, contribute to this rank's result.
+int contributors(Collective collective, int rank, int ranks) {
+  if (collective == scan) return rank + 1;
+  if (collective == exscan) return rank;
+  return is_reduction(collective) ? ranks : 1;
+}
+
+/// Uneven blocks are a half and one and a half of `count` in turn, which keeps the mean. In an alltoall both
+/// ends of a pair get the same size, as MPI_IN_PLACE demands.
+std::vector<int> block_counts(Collective collective, int count, bool uneven, int rank, int ranks) {
+  std::vector<int> counts(ranks, count);
+  if (!uneven || !is_irregular(collective)) return counts;
+  const int paired = ranks - ranks % 2;
+  if (is_alltoall(collective) && rank >= paired) return counts;
+  const int shift = is_alltoall(collective) ? rank : 0;
+  for (int peer = 0; peer < paired; ++peer)
+    counts[peer] += (peer + shift) % 2 == 0 ? count / 2 : -(count / 2);
+  return counts;
+}
+
+}  // namespace
+
+Workload::Workload(const Cell& cell, const Variation& variation, int rank, int ranks, Memory& memory)
+    : cell_(cell),
+      variation_(variation),
+      rank_(rank),
+      ranks_(ranks),
+      memory_(memory),
+      element_(element_size(cell.bytes)),
+      extent_(variation.strided ? 2 * element_ : element_),
+      sent_(element_, extent_),
+      expected_(sent_.reduced_over(contributors(cell.collective, rank, ranks))),
+      counts_(block_counts(cell.collective, static_cast<int>(cell.bytes / element_), variation.uneven, rank,
+                           ranks)),
+      displacements_(ranks) {
+  if (!is_vector(cell.collective)) {
+    std::exclusive_scan(counts_.begin(), counts_.end(), displacements_.begin(), 0);
+  }
+  // The holes of a strided type are checked too, so they must start as zeros.
+  if (variation.strided) memory_.clear();
+  lay_out();
+}
+
+std::size_t Workload::all_blocks() const {
+  return static_cast<std::size_t>(displacements_.back()) + counts_.back();
+}
+
+void Workload::lay_out() {
+  const Collective collective = cell_.collective;
+  const bool reduces_in_place = variation_.in_place && is_reduction(collective);
+  const std::size_t sent = sends_blocks(collective) ? all_blocks() : count();
+  const std::size_t received = receives_blocks(collective) ? all_blocks() : count();
+  const std::size_t send_size = aligned(sent * extent_);
+  const std::size_t call_size = send_size + aligned((reduces_in_place ? sent : received) * extent_);
+  const int calls = calls_per_sample(cell_, variation_);
+
+  const std::size_t needed = calls * call_size;
+  if (memory_.size() < needed + alignment) memory_.assign(needed + alignment, std::byte{});
+  void* start = memory_.data();
+  std::size_t space = memory_.size();
+  auto* next = static_cast<std::byte*>(std::align(alignment, needed, start, space));
+
+  calls_.clear();
+  inputs_.clear();
+  outputs_.clear();
+  for (int index = 0; index < calls; ++index, next += call_size) {
+    // With a fixed root, a batch of rooted calls would pipeline and hide the latency.
+    const int root = variation_.root.value_or(index * std::max(ranks_ / calls, 1) % ranks_);
+    const bool in_place = variation_.in_place && (!is_rooted(collective) || root == rank_);
+    const CallBuffers& call = calls_.emplace_back(CallBuffers{next, next + send_size, root, in_place});
+    if (is_reduction(collective)) {
+      add_reduction(call);
+    } else if (collective != barrier) {
+      add_movement(call);
+    }
+  }
+}
+
+Workload::Region Workload::block(std::byte* buffer, int index, std::size_t phase) const {
+  return {buffer + displacements_[index] * extent_, static_cast<std::size_t>(counts_[index]),
+          phase + calls_.size()};
+}
+
+Workload::Region Workload::own_block(std::byte* buffer, std::size_t phase) const {
+  return {buffer, static_cast<std::size_t>(count()), phase + calls_.size()};
+}
+
+void Workload::add_reduction(const CallBuffers& call) {
+  Region& input =
+      inputs_.emplace_back(own_block(call.in_place ? call.receive : call.send, Pattern::phase_of(rank_)));
+  if (sends_blocks(cell_.collective)) input.count = all_blocks();
+  if (cell_.collective == reduce && rank_ != call.root) return;
+  if (cell_.collective == exscan && rank_ == 0) return;
+  outputs_.push_back(own_block(call.receive, displacements_[rank_]));
+}
+
+void Workload::add_movement(const CallBuffers& call) {
+  const Collective collective = cell_.collective;
+  const bool is_root = !is_rooted(collective) || rank_ == call.root;
+  const auto phase = [collective](int sender, int receiver) {
+    return Pattern::phase_of(sender, sends_blocks(collective) ? receiver : 0);
+  };
+
+  if (collective == bcast) {
+    if (is_root) inputs_.push_back(own_block(call.receive, phase(rank_, 0)));
+  } else if (sends_blocks(collective)) {
+    std::byte* buffer = call.in_place && is_alltoall(collective) ? call.receive : call.send;
+    for (int peer = 0; is_root && peer < ranks_; ++peer)
+      inputs_.push_back(block(buffer, peer, phase(rank_, peer)));
+  } else {
+    inputs_.push_back(call.in_place ? block(call.receive, rank_, phase(rank_, 0))
+                                    : own_block(call.send, phase(rank_, 0)));
+  }
+
+  if (receives_blocks(collective)) {
+    for (int peer = 0; is_root && peer < ranks_; ++peer) {
+      outputs_.push_back(block(call.receive, peer, phase(peer, rank_)));
+    }
+  } else if (collective == bcast || !call.in_place) {
+    outputs_.push_back(own_block(call.receive, phase(call.root, rank_)));
+  }
+}
+
+void Workload::reallocate() {
+  // The old memory is held until the new is there, or the allocator would hand it out again.
+  Memory old;
+  old.swap(memory_);
+  lay_out();
+}
+
+void Workload::rewrite() {
+  epoch_ += calls_.size();
+  for (const Region& input : inputs_) sent_.write(input.data, input.count, input.phase + epoch_);
+}
+
+bool Workload::results_are_right() const {
+  return std::all_of(outputs_.begin(), outputs_.end(), [this](const Region& output) {
+    return expected_.matches(output.data, output.count, output.phase + epoch_);
+  });
+}
+
+}  // namespace tutti::bench

@@ -1,0 +1,170 @@
+#include "cli/measure_options.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "cli/bench/selection.hpp"
+#include "coll_base/rules/sources.hpp"
+#include "coll_base/rules/words.hpp"
+
+namespace tutti::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr int most_calls = 100'000;
+constexpr double most_time = 1e9;
+
+/// One word for each use of the option, so that it does not swallow the collectives that follow it.
+template <class Value>
+CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<Value>& values,
+                      const std::string& help) {
+  return command.add_option(name, values, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->capture_default_str();
+}
+
+/// Reports what `read` refuses as a mistake in the command line.
+template <class Read>
+void validate(const Read& read) try {
+  read();
+} catch (const std::invalid_argument& error) {
+  throw CLI::ValidationError(error.what());
+}
+
+struct CellWords {
+  Words collectives{};
+  Words modes;
+  Words sizes;
+  int factor = 8;
+  std::string memory = spell_size(bench::default_memory);
+
+  void add_to(CLI::App& command) {
+    command.add_option("collectives", collectives, "Such as allreduce or ibcast (default: all)")
+        ->delimiter(',');
+    add_list(command, "--modes", modes, "For collectives named without i or _init")
+        ->check(CLI::IsMember(modes));
+    add_list(command, "--sizes", sizes, "Bytes in the vector or in one block: sizes, or ranges A..B");
+    command.add_option("--factor", factor, "The step between the sizes of a range")
+        ->check(CLI::Range(2, 1 << 20))
+        ->capture_default_str();
+    command.add_option("--memory", memory, "The most that one rank's buffers may take")
+        ->capture_default_str();
+  }
+
+  std::vector<bench::Cell> cells() const {
+    std::vector<Mode> chosen;
+    for (const std::string& mode : modes) chosen.push_back(find_name<Mode>(mode_names, mode).value());
+    return bench::cells_of(bench::calls_from(collectives, chosen), bench::sizes_from(sizes, factor));
+  }
+};
+
+void add_variations(CLI::App& command, bench::Variation& variation) {
+  CLI::App& group = *command.add_option_group("Variations");
+  group.add_flag("--in-place", variation.in_place, "Pass MPI_IN_PLACE where MPI allows it");
+  group.add_flag("--strided", variation.strided, "Use a datatype with a hole after each element");
+  group.add_flag("--user-op", variation.user_operation, "Reduce with a user operation");
+  group.add_flag("--uneven", variation.uneven, "Give the v and w forms blocks of 0.5 and 1.5 times the size");
+  group.add_flag("--fresh", variation.fresh_buffers, "Allocate new buffers for every call");
+  auto* outstanding =
+      group.add_option("--outstanding", variation.outstanding, "Requests to start before waiting")
+          ->check(CLI::Range(1, most_calls));
+  group.add_flag("--cycle", variation.new_communicator, "Time MPI_Comm_dup, the call and MPI_Comm_free")
+      ->excludes(outstanding);
+  auto* overlap =
+      group.add_option("--overlap", variation.overlap_us, "Microseconds to compute before waiting")
+          ->check(CLI::Range(0.0, most_time));
+  group.add_option("--polls", variation.polls, "Calls of MPI_Testall during that computation")
+      ->check(CLI::Range(0, most_calls))
+      ->needs(overlap);
+  group.add_option("--root", variation.root, "A fixed root (default: it moves within a sample)")
+      ->check(CLI::NonNegativeNumber);
+  group.add_option("--batch", variation.batch, "Calls in a sample (default: 16 up to 4K, else 1)")
+      ->check(CLI::Range(1, most_calls));
+}
+
+void require_valid_rules(const std::string& rules) {
+  if (rules.size() > bench::longest_inline_rules) {
+    throw std::invalid_argument(
+        fmt::format("--rules takes at most {} characters", bench::longest_inline_rules));
+  }
+  const LoadedRules loaded = load_inline_rules(rules, "--rules");
+  if (loaded.has_errors) throw std::invalid_argument(loaded.messages);
+  if (loaded.rules.empty()) throw std::invalid_argument("--rules needs at least one rule");
+}
+
+struct BenchWords {
+  CellWords cells{.modes = {mode_names.begin(), mode_names.end()}, .sizes = {"8..128M"}};
+  std::string format = "table";
+  bench::Options options;
+};
+
+void add_bench_options(CLI::App& command, bool has_tutti, ExitCode& code, BenchAction action) {
+  static const std::map<std::string, bench::Format> formats{
+      {"table", bench::Format::table}, {"csv", bench::Format::csv}, {"json", bench::Format::json}};
+  const auto words = std::make_shared<BenchWords>();
+  bench::Options& options = words->options;
+  words->cells.add_to(command);
+
+  options.contenders = has_tutti ? Words{"stock", "tutti"} : Words{"stock"};
+  add_list(command, "--contenders", options.contenders,
+           "The first is the baseline; control is stock once more")
+      ->check(CLI::IsMember(has_tutti ? Words{"stock", "tutti", "control"} : Words{"stock", "control"}));
+  if (has_tutti) {
+    command.add_option("--rules", options.rules, "One more contender: Tutti with these inline rules first")
+        ->allow_extra_args(false);
+  }
+  command.add_option("--time", options.cell_ms, "Milliseconds to spend on a cell")
+      ->check(CLI::Range(0.0, most_time))
+      ->capture_default_str();
+  command.add_option("--min-rounds", options.fewest_rounds, "Samples of each contender, even if time is up")
+      ->check(CLI::Range(1, most_calls))
+      ->capture_default_str();
+  command.add_option("--max-rounds", options.most_rounds, "The most samples of each contender")
+      ->check(CLI::Range(1, most_calls))
+      ->capture_default_str();
+  command
+      .add_option("--longest-call", options.longest_call_ms,
+                  "Leave out sizes that would take more milliseconds")
+      ->check(CLI::Range(0.0, most_time))
+      ->capture_default_str();
+  command.add_option("--format", words->format)->check(CLI::IsMember(formats))->capture_default_str();
+  command.add_option("-o,--output", options.output, "Write to this file, and show the table as well");
+  add_variations(command, options.variation);
+
+  command.callback([words, &options, &code, action = std::move(action)] {
+    validate([&] {
+      options.cells = words->cells.cells();
+      options.memory = bench::size_from(words->cells.memory);
+      options.format = formats.at(words->format);
+      std::for_each(options.rules.begin(), options.rules.end(), require_valid_rules);
+    });
+    code = action(options);
+  });
+}
+
+}  // namespace
+
+void add_bench_command(CLI::App& app, ExitCode& code, BenchAction action) {
+  add_bench_options(*app.add_subcommand("bench", "Time Tutti beside stock Open MPI (under mpirun)"), true,
+                    code, std::move(action));
+}
+
+ExitCode run_peer_program(int argc, char** argv, BenchAction action) {
+  CLI::App app("The timing loop of `tutti bench`, for any MPI library.");
+  ExitCode code = ExitCode::fine;
+  add_bench_options(app, false, code, std::move(action));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitCode::fine : ExitCode::usage;
+  }
+  return code;
+}
+
+}  // namespace tutti::cli
