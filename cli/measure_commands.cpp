@@ -1,10 +1,14 @@
 // The commands that run under mpirun.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
 #include "cli/bench/sweep.hpp"
 #include "cli/launch.hpp"
 #include "cli/measure_options.hpp"
+#include "cli/tune/ensemble.hpp"
+#include "cli/tune/session.hpp"
 
 namespace tutti::cli {
 namespace {
@@ -39,8 +43,29 @@ ExitCode run_bench(const bench::Options& options) {
   });
 }
 
+ExitCode run_tune(const tune::Options& options) {
+  expose_component();
+  return bench::run_job([&](const bench::Referee& world) {
+    if (options.search.budget_seconds > 0) require_tutti(world);
+    tune::Options here = options;
+    here.memory = world.memory_allowance(options.memory);
+    const tune::Allocation allocation = tune::allocation_of(world);
+    tune::Player player(world, allocation);
+    if (world.rank() != 0) player.follow();
+    world.on_first_rank([&] {
+      tune::Conductor conductor(player);
+      tune::run_session(here, allocation, conductor,
+                        [](const std::string& line) { fmt::print(stderr, "tutti tune: {}\n", line); });
+    });
+    return ExitCode::fine;
+  });
+}
+
 }  // namespace
 
-void add_measure_commands(CLI::App& app, ExitCode& code) { add_bench_command(app, code, run_bench); }
+void add_measure_commands(CLI::App& app, ExitCode& code) {
+  add_bench_command(app, code, run_bench);
+  add_tune_command(app, code, run_tune);
+}
 
 }  // namespace tutti::cli

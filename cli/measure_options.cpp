@@ -4,6 +4,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <map>
 #include <memory>
 
@@ -17,7 +19,12 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr int most_calls = 100'000;
-constexpr double most_time = 1e9;
+
+/// CLI::Range lets "nan" through.
+std::string is_duration(const std::string& word) {
+  const double value = std::strtod(word.c_str(), nullptr);
+  return std::isfinite(value) && value >= 0 ? "" : "expected a time of 0 or more";
+}
 
 /// One word for each use of the option, so that it does not swallow the collectives that follow it.
 template <class Value>
@@ -78,7 +85,7 @@ void add_variations(CLI::App& command, bench::Variation& variation) {
       ->excludes(outstanding);
   auto* overlap =
       group.add_option("--overlap", variation.overlap_us, "Microseconds to compute before waiting")
-          ->check(CLI::Range(0.0, most_time));
+          ->check(is_duration);
   group.add_option("--polls", variation.polls, "Calls of MPI_Testall during that computation")
       ->check(CLI::Range(0, most_calls))
       ->needs(overlap);
@@ -120,7 +127,7 @@ void add_bench_options(CLI::App& command, bool has_tutti, ExitCode& code, BenchA
         ->allow_extra_args(false);
   }
   command.add_option("--time", options.cell_ms, "Milliseconds to spend on a cell")
-      ->check(CLI::Range(0.0, most_time))
+      ->check(is_duration)
       ->capture_default_str();
   command.add_option("--min-rounds", options.fewest_rounds, "Samples of each contender, even if time is up")
       ->check(CLI::Range(1, most_calls))
@@ -131,7 +138,7 @@ void add_bench_options(CLI::App& command, bool has_tutti, ExitCode& code, BenchA
   command
       .add_option("--longest-call", options.longest_call_ms,
                   "Leave out sizes that would take more milliseconds")
-      ->check(CLI::Range(0.0, most_time))
+      ->check(is_duration)
       ->capture_default_str();
   command.add_option("--format", words->format)->check(CLI::IsMember(formats))->capture_default_str();
   command.add_option("-o,--output", options.output, "Write to this file, and show the table as well");
@@ -148,7 +155,76 @@ void add_bench_options(CLI::App& command, bool has_tutti, ExitCode& code, BenchA
   });
 }
 
+struct TuneWords {
+  // Persistent requests run the nonblocking calls' plans, and take their rules.
+  CellWords cells{.modes = {"blocking", "nonblocking"}, .sizes = {"8..16M"}};
+  tune::Options options;
+};
+
+std::string algorithm_name(const std::string& word) {
+  const std::string name = normal_name(word);
+  std::vector<std::string_view> known;
+  for (const Collective collective : all_collectives) {
+    const Algorithm* found = find_algorithm(collective, Level::whole, name);
+    if (found != nullptr && !found->is_stock()) return name;
+    for (const Algorithm& algorithm : algorithms_of(collective)) {
+      if (!algorithm.is_stock()) known.push_back(algorithm.name);
+    }
+  }
+  throw std::invalid_argument(
+      fmt::format("cannot tune the algorithm {}; {}", quote(word), suggest(name, known)));
+}
+
+void finish(TuneWords& words) {
+  tune::Options& options = words.options;
+  options.cells = words.cells.cells();
+  options.memory = bench::size_from(words.cells.memory);
+  if (options.output.empty()) throw std::invalid_argument("--output needs a file name");
+  if (options.measurements.empty()) options.measurements = options.output + ".json";
+  for (std::string& name : options.search.algorithms) name = algorithm_name(name);
+  for (const bench::Cell& cell : options.cells) {
+    if (cell.mode == Mode::persistent) {
+      throw std::invalid_argument("persistent calls take the nonblocking calls' rules, so tune those");
+    }
+    if (cell.bytes == 0 && cell.collective != Collective::barrier) {
+      throw std::invalid_argument("a call of 0 bytes runs no algorithm");
+    }
+  }
+}
+
 }  // namespace
+
+void add_tune_command(CLI::App& app, ExitCode& code, TuneAction action) {
+  CLI::App& command =
+      *app.add_subcommand("tune", "Measure this allocation and write a rule file (under mpirun)");
+  const auto words = std::make_shared<TuneWords>();
+  tune::Options& options = words->options;
+  command.add_option("-o,--output", options.output, "The rule file to write")->required();
+  command
+      .add_option("--budget", options.search.budget_seconds,
+                  "Seconds to measure for; 0 only writes the rules")
+      ->check(is_duration)
+      ->capture_default_str();
+  words->cells.add_to(command);
+  add_list(command, "--nodes", options.nodes, "Node counts (default: powers of two, and all)")
+      ->check(CLI::PositiveNumber);
+  add_list(command, "--ppn", options.ppn, "Ranks per node (default: powers of two, and all)")
+      ->check(CLI::PositiveNumber);
+  add_list(command, "--algorithms", options.search.algorithms, "Try only these beside the default");
+  command.add_option("--profile", options.profile, "Tune the calls that take the time in this profile")
+      ->excludes("--sizes", "--factor");
+  command.add_option("--measurements", options.measurements, "Where to keep them (default: OUTPUT.json)");
+  command.add_option("--merge", options.merged, "Take in the measurements of another run")
+      ->allow_extra_args(false);
+  command.add_flag("--restart", options.restart, "Discard the measurements of earlier runs");
+  command.add_flag("!--no-stock", options.search.times_stock, "Do not time stock as the yardstick");
+  command.add_flag("--exhaustive", options.search.exhaustive, "Time every candidate in full at every size");
+
+  command.callback([words, &code, action = std::move(action)] {
+    validate([&] { finish(*words); });
+    code = action(words->options);
+  });
+}
 
 void add_bench_command(CLI::App& app, ExitCode& code, BenchAction action) {
   add_bench_options(*app.add_subcommand("bench", "Time Tutti beside stock Open MPI (under mpirun)"), true,

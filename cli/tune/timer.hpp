@@ -1,0 +1,24 @@
+// All that the search needs from a job. Tests put a simulated machine behind it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cli/bench/timing.hpp"
+#include "cli/tune/measurements.hpp"
+
+namespace tutti::tune {
+
+class Timer {
+ public:
+  virtual ~Timer() = default;
+
+  /// Seconds since the start.
+  virtual double now() const = 0;
+  /// Turns to a call, and forgets all candidates: their next samples are cold, on new communicators.
+  virtual void prepare(const Series& series, Bytes bytes) = 0;
+  /// Interleaved, with one timing for each candidate.
+  virtual std::vector<bench::Timing> time(std::span<const Candidate> candidates, int rounds) = 0;
+};
+
+}  // namespace tutti::tune
