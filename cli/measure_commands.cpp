@@ -13,22 +13,31 @@
 namespace tutti::cli {
 namespace {
 
+/// Of a coll component, or -1 if the job has not loaded it.
+int priority_of(const std::string& component) {
+  int index = 0;
+  int count = 0;
+  int priority = -1;
+  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+  if (MPI_T_cvar_get_index(fmt::format("coll_{}_priority", component).c_str(), &index) == MPI_SUCCESS &&
+      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
+    MPI_T_cvar_read(handle, &priority);
+    MPI_T_cvar_handle_free(&handle);
+  }
+  return priority;
+}
+
 /// Without this, stock would be timed under Tutti's name.
 void require_tutti(const bench::Referee& world) {
-  const bench::Contender probe(MPI_COMM_WORLD, {});
-  MPI_Info info = MPI_INFO_NULL;
-  MPI_Comm_get_info(probe.communicator(), &info);
-  int length = 0;
-  int is_marked = 0;
-  MPI_Info_get_valuelen(info, "tutti", &length, &is_marked);
-  MPI_Info_free(&info);
-  std::array missing{is_marked == 0 ? 1.0 : 0.0};
+  int provided = 0;
+  MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
+  std::array missing{priority_of("tutti") > priority_of("tuned") ? 0.0 : 1.0};
+  MPI_T_finalize();
   world.maximise(missing);
   if (missing[0] != 0) {
     throw bench::JobError(
-        "Tutti is not active in this job. Start at least 2 ranks with the mpirun that Tutti was built for, "
-        "and "
-        "do not leave tutti out of the MCA parameter coll; `--mca coll_tutti_trace 1` may say more");
+        "Tutti is not active in this job. Use the mpirun that Tutti was built for, do not leave tutti out of "
+        "the MCA parameter coll, and keep coll_tutti_priority above that of tuned");
   }
 }
 
