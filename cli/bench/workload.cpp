@@ -12,7 +12,10 @@ using enum Collective;
 /// Two cache lines, which some processors fetch as a pair.
 constexpr std::size_t alignment = 128;
 
-constexpr std::size_t aligned(std::size_t size) { return (size + alignment - 1) / alignment * alignment; }
+/// Never 0, because MPI refuses two buffers at one address.
+constexpr std::size_t aligned(std::size_t size) {
+  return std::max<std::size_t>((size + alignment - 1) / alignment, 1) * alignment;
+}
 
 constexpr bool sends_blocks(Collective collective) {
   return is_alltoall(collective) ||
