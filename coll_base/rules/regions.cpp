@@ -91,4 +91,12 @@ std::vector<Interval> Unclaimed::claim(const Interval& wanted) {
   return claimed;
 }
 
+bool Unclaimed::has_any_of(const Values& values) const {
+  const auto& intervals = intervals_of(values);
+  return std::any_of(intervals.begin(), intervals.end(), [this](const Interval& interval) {
+    const auto gap = first_by_last_.lower_bound(interval.first);
+    return gap != first_by_last_.end() && gap->second <= interval.last;
+  });
+}
+
 }  // namespace tutti

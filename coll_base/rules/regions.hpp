@@ -51,7 +51,7 @@ class Unclaimed {
  public:
   /// The parts of `wanted` that were still free, in rising order.
   std::vector<Interval> claim(const Interval& wanted);
-  bool empty() const { return first_by_last_.empty(); }
+  bool has_any_of(const Values& values) const;
 
  private:
   std::map<std::uint64_t, std::uint64_t> first_by_last_{{unbounded, 0}};
