@@ -65,6 +65,8 @@ Call::Call(const Case& wanted, MPI_Comm comm)
       in_place_(wanted.in_place && wanted.collective != bcast &&
                 (!is_rooted(wanted.collective) || rank_ == wanted.root)),
       data_seed_(wanted.seed) {
+  // MPI may hand a user operation any run of elements, so an element must hold a whole triple.
+  if (case_.content->has_user_operation() && case_.form == Form::plain) case_.form = Form::contiguous;
   list_blocks();
   make_buffers();
   if (is_reduction(case_.collective)) {

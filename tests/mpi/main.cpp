@@ -47,7 +47,7 @@ class RankPrinter : public testing::EmptyTestEventListener {
   }
 
   void OnTestPartResult(const testing::TestPartResult& result) override {
-    constexpr int most_failures = 30;
+    constexpr int most_failures = 100;
     if (!result.failed() || ++failures_ > most_failures) return;
     std::string message = result.message();
     std::replace(message.begin(), message.end(), '\n', ' ');  // the ranks' lines interleave

@@ -52,23 +52,6 @@ std::string placement_options(const Placement& placement) {
   return fmt::format("-n {} -H {} --map-by seq", placement.size(), hosts);
 }
 
-std::string mpirun_line(const Job& job, const Folder& folder) {
-  std::map<std::string, std::string> mca = job.mca;
-  mca.emplace("mpi_yield_when_idle", "1");  // test hosts do not know that they share their cores
-  if (job.counts_messages) {
-    mca.insert({{"pml_monitoring_enable", "1"},
-                {"pml_monitoring_enable_output", "3"},
-                {"pml_monitoring_filename", folder.path("sent")}});
-  }
-  std::string line =
-      MPIRUN " --allow-run-as-root --oversubscribe --bind-to none " + placement_options(job.placement);
-  for (const auto& [name, value] : mca) line += fmt::format(" -x OMPI_MCA_{}={}", name, quote(value));
-  if (!job.in_each_rank.empty()) line += " sh -c " + quote(job.in_each_rank + "\nexec \"$@\"") + " sh";
-  if (job.with_tutti) line += ' ' + quote(built("tutti")) + " run";
-  for (const std::string& word : job.command) line += ' ' + quote(word);
-  return line;
-}
-
 }  // namespace
 
 std::string built(std::string_view name) { return fmt::format("{}/{}", BUILD_DIR, name); }
@@ -91,6 +74,8 @@ std::string read_file(const std::string& path) {
   content << std::ifstream(path, std::ios::binary).rdbuf();
   return content.str();
 }
+
+std::string ompi_info() { return OMPI_INFO; }
 
 int open_mpi_major_version() { return OMPI_MAJOR_VERSION; }
 
@@ -164,9 +149,26 @@ Placement blocks(int hosts, int ranks_per_host) {
   return placement;
 }
 
-Outcome run(const Job& job) {
+std::string mpirun_line(const Job& job) {
+  std::map<std::string, std::string> mca = job.mca;
+  mca.emplace("mpi_yield_when_idle", "1");  // test hosts do not know that they share their cores
+  std::string line =
+      MPIRUN " --allow-run-as-root --oversubscribe --bind-to none " + placement_options(job.placement);
+  for (const auto& [name, value] : mca) line += fmt::format(" -x OMPI_MCA_{}={}", name, quote(value));
+  if (!job.in_each_rank.empty()) line += " sh -c " + quote(job.in_each_rank + "\nexec \"$@\"") + " sh";
+  if (job.with_tutti) line += ' ' + quote(built("tutti")) + " run";
+  for (const std::string& word : job.command) line += ' ' + quote(word);
+  return line;
+}
+
+Outcome run(Job job) {
   const Folder folder;
-  std::string script = mpirun_line(job, folder);
+  if (job.counts_messages) {
+    job.mca.insert({{"pml_monitoring_enable", "1"},
+                    {"pml_monitoring_enable_output", "3"},
+                    {"pml_monitoring_filename", folder.path("sent")}});
+  }
+  std::string script = mpirun_line(job);
   if (!job.before.empty() || !job.after.empty()) {
     script = "sh -c " + quote(fmt::format("set -e\n{}\nset +e\n{}\nstatus=$?\n{}\nexit $status", job.before,
                                           script, job.after));
@@ -189,7 +191,7 @@ bool has_test_hosts() {
 }
 
 void OnTestHosts::SetUp() {
-  if (!has_test_hosts()) GTEST_SKIP() << "test hosts need root or unprivileged user namespaces";
+  if (!has_test_hosts()) GTEST_SKIP() << needs_test_hosts;
 }
 
 }  // namespace tutti::test

@@ -20,6 +20,8 @@ std::string source_file(std::string_view name);
 /// One word for the shell.
 std::string quote(std::string_view word);
 std::string read_file(const std::string& path);
+/// The ompi_info of the Open MPI under test.
+std::string ompi_info();
 /// 4 or 5.
 int open_mpi_major_version();
 
@@ -95,9 +97,13 @@ struct Job {
   std::chrono::seconds limit{120};
 };
 
-Outcome run(const Job& job);
+Outcome run(Job job);
+
+/// The mpirun command alone, for a second job in another's `before`.
+std::string mpirun_line(const Job& job);
 
 bool has_test_hosts();
+inline constexpr const char* needs_test_hosts = "test hosts need root or unprivileged user namespaces";
 
 /// The fixture for jobs on several hosts, or with `before` and `after`. Skips where there are no namespaces.
 class OnTestHosts : public testing::Test {

@@ -1,0 +1,156 @@
+// A machine that withholds something slows a job down or ends it, and never hangs or misleads it.
+#include <fmt/core.h>
+#include <mpi.h>
+
+#include "tests/jobs/programs.hpp"
+
+namespace tutti::test {
+namespace {
+
+constexpr const char* every_call = "Data.EachKindOfCall:Requests.Persistent*";
+constexpr const char* as_messages = "as messages: ";
+
+/// Open MPI's own transport does not survive a refused process_vm_readv.
+const std::map<std::string, std::string> single_copy_by_tutti_only{
+    traced,
+    with_rules("* -> shm single_copy=1K"),
+    {"btl_vader_single_copy_mechanism", "none"},
+    {"smsc", "^cma"}};
+
+using FaultsOnHosts = OnTestHosts;
+
+TEST_F(FaultsOnHosts, ATinyFullOrReadOnlyDevShmChangesNothing) {
+  for (const char* damage : {"mount -o remount,size=1m /dev/shm",
+                             "mount -o remount,size=4k /dev/shm && fallocate -l 4k /dev/shm/filler",
+                             "mount -o remount,ro /dev/shm"}) {
+    const Outcome job = run({.placement = blocks(2, 2),
+                             .command = suite("Data.EachKindOfCall"),
+                             .mca = {traced, {"btl", "self,tcp"}, {"btl_tcp_if_include", "eth0"}},
+                             .before = "on n1 " + quote(damage)});
+    EXPECT_TRUE(job.succeeded());
+    EXPECT_TRUE(job.says("-> han"));
+    EXPECT_TRUE(job.never_says(as_messages));
+  }
+}
+
+TEST_F(FaultsOnHosts, OneHostAllowsNoSharedMemory) {
+  const std::string limit = "echo 4096 >/proc/sys/kernel/shmmax";
+  if (run_shell(quote(source_file("tests/cluster.sh")) + " 1 on n1 " + quote(limit)).status != 0) {
+    GTEST_SKIP() << "this kernel lets only root set kernel.shmmax in a namespace";
+  }
+  for (const char* host : {"n1", "n2"}) {
+    const Outcome job = run({.placement = {1, 2, 1, 2, 2},
+                             .command = suite(every_call),
+                             .mca = {traced},
+                             .before = fmt::format("on {} {}", host, quote(limit))});
+    EXPECT_TRUE(job.succeeded());
+    EXPECT_TRUE(job.says(as_messages));
+    EXPECT_TRUE(job.says("shmget"));
+  }
+}
+
+TEST(Faults, OneRankIsRefusedSharedMemory) {
+  for (const char* call : {"shmget", "shmat"}) {
+    for (const int rank : {0, 2}) {
+      const Outcome job =
+          run({.placement = one_host(3),
+               .command = suite(every_call),
+               .mca = {traced},
+               .in_each_rank =
+                   fmt::format("[ $OMPI_COMM_WORLD_RANK != {} ] || set -- \"$@\" --refuse={}", rank, call)});
+      EXPECT_TRUE(job.succeeded());
+      EXPECT_TRUE(job.says(as_messages));
+      EXPECT_TRUE(job.says(call));
+    }
+  }
+}
+
+TEST(Faults, TheArenaIsUsedUp) {
+  const Outcome job = run({.placement = one_host(3),
+                           .command = suite("Requests.*"),
+                           .mca = {traced, {"coll_tutti_shared_memory", "256K"}}});
+  EXPECT_TRUE(job.succeeded());
+  EXPECT_TRUE(job.says(as_messages));
+}
+
+TEST(Faults, SingleCopyIsRefused) {
+  for (const auto& command :
+       {suite("Data.EachKindOfCall", {"--refuse=process_vm_readv"}),
+        suite("Faults.SingleCopyIsRefusedMidway"), suite("Faults.ARankIsNotDumpable")}) {
+    const Outcome job = run({.placement = one_host(3), .command = command, .mca = single_copy_by_tutti_only});
+    EXPECT_TRUE(job.succeeded());
+    EXPECT_TRUE(job.says("process_vm_readv"));
+  }
+}
+
+TEST_F(FaultsOnHosts, AKilledRankEndsTheJobAndLeavesNothingBehind) {
+  // The other ranks may take a moment to go after mpirun has.
+  const std::string leftovers = quote(
+      "for try in $(seq 100); do left=$(ls -A /dev/shm; sed 1d /proc/sysvipc/shm); "
+      "[ -n \"$left\" ] || break; sleep 0.1; done; echo \"left behind: [$left]\"");
+  const Outcome job =
+      run({.placement = {1, 2, 2, 2},
+           .command = suite("Faults.ARankIsKilled*"),
+           .mca = {with_rules("scan -> linear"), {"btl", "self,tcp"}, {"btl_tcp_if_include", "eth0"}},
+           .after = "on n2 " + leftovers});
+  EXPECT_TRUE(job.failed());
+  EXPECT_TRUE(job.says("dying inside a collective"));
+  EXPECT_TRUE(job.says("left behind: []"));
+}
+
+TEST(SharedMemory, IsPrivateAndWithinItsLimitWhateverTheRanks) {
+  for (const int ranks : {2, 12}) {
+    const Outcome job = run({.placement = one_host(ranks),
+                             .command = suite("Faults.ShowSharedMemory"),
+                             .mca = {{"coll_tutti_shared_memory", "3M"}}});
+    EXPECT_TRUE(job.succeeded());
+    // Key 0 cannot be looked up, and 1000 marks the segment for removal.
+    EXPECT_EQ(job.lines_with("segment "),
+              std::vector<std::string>(ranks, "segment key=0 permissions=1600 size=3145728"));
+  }
+}
+
+TEST(SharedMemory, TwoJobsOnOneNodeNeverMeet) {
+  Job other{.placement = one_host(3), .command = suite("Soak.*", {"--seed=2", "--soak-calls=600"})};
+  Job job = other;
+  job.command = suite("Soak.*", {"--seed=3", "--soak-calls=600"});
+  const Folder folder;
+  job.before = fmt::format("TMPDIR={} {} & other=$!", quote(folder.path()), mpirun_line(other));
+  job.after = "wait $other || exit";
+  const Outcome both = run(job);
+  EXPECT_TRUE(both.succeeded());
+  EXPECT_EQ(both.lines_with("0 failed").size(), 2) << both;
+}
+
+class OutOfMemory : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+#ifdef __SANITIZE_ADDRESS__
+    GTEST_SKIP() << "AddressSanitizer ends a process whose allocation fails";
+#endif
+  }
+
+  static Outcome run_with(const char* handler) {
+    Outcome job = run({.command = suite(fmt::format("Faults/OutOfMemory.{}/{}", handler, GetParam())),
+                       .mca = {with_rules("allreduce -> recursive_doubling")}});
+    EXPECT_TRUE(job.never_says("bad_alloc"));
+    EXPECT_TRUE(job.never_says("FAILED"));
+    return job;
+  }
+};
+
+TEST_P(OutOfMemory, EndsTheJob) {
+  const Outcome job = run_with("WithTheDefaultHandler");
+  EXPECT_TRUE(job.failed());
+  EXPECT_EQ(job.status, MPI_ERR_NO_MEM) << job;
+}
+
+TEST_P(OutOfMemory, ReachesTheCommunicatorsHandler) {
+  EXPECT_TRUE(run_with("WithOwnHandler").says("own handler got MPI_ERR_NO_MEM"));
+}
+
+INSTANTIATE_TEST_SUITE_P(In, OutOfMemory, testing::Values("blocking", "nonblocking", "persistent"),
+                         [](const auto& tested) { return tested.param; });
+
+}  // namespace
+}  // namespace tutti::test

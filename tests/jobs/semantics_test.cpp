@@ -1,0 +1,148 @@
+// Runs mpi_suite on a range of layouts.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "coll_base/catalogue.hpp"
+#include "tests/jobs/programs.hpp"
+
+namespace tutti::test {
+namespace {
+
+constexpr const char* semantics = "Data.*:PlanCache.*:Requests.*:Communicators.*:Libraries.*";
+
+struct Setting {
+  std::string name;
+  Placement placement;
+  std::map<std::string, std::string> mca{};
+};
+
+std::ostream& operator<<(std::ostream& stream, const Setting& setting) { return stream << setting.name; }
+
+const Setting one_rank{"OneRank", one_host(1)};
+const Setting two_ranks{"TwoRanks", one_host(2)};
+const Setting five_ranks{"FiveRanks", one_host(5)};
+const Setting eight_ranks{"EightRanks", one_host(8)};
+const Setting tcp_only{"TcpOnly", one_host(3), {{"btl", "self,tcp"}, {"btl_tcp_if_include", "lo"}}};
+const Setting no_shared_memory{"NoSharedMemory", one_host(3), {{"coll_tutti_shared_memory", "0"}}};
+const Setting two_by_two{"TwoByTwo", blocks(2, 2)};
+const Setting one_on_each_host{"OneOnEachHost", blocks(3, 1)};
+const Setting uneven_round_robin{"UnevenRoundRobin", {1, 2, 3, 1, 2, 1}};
+const Setting uneven_blocks{"UnevenBlocks", {1, 1, 2, 2, 2}};
+const Setting mirrored{"Mirrored", {1, 2, 2, 1}};
+
+class InSetting : public testing::TestWithParam<Setting> {
+ protected:
+  void SetUp() override {
+    if (GetParam().placement[0] != 0 && !has_test_hosts()) GTEST_SKIP() << needs_test_hosts;
+  }
+
+  static void expect_success(std::vector<std::string> command) {
+    Job job{.placement = GetParam().placement, .command = std::move(command), .mca = GetParam().mca};
+    job.mca.emplace("coll_tutti_strict", "1");
+    job.limit = std::chrono::minutes(10);  // the suite has a watchdog for each case
+    const Outcome outcome = run(job);
+    EXPECT_TRUE(outcome.succeeded());
+    EXPECT_TRUE(outcome.never_says("tutti:"));
+  }
+
+  /// Each setting draws other cases.
+  static std::string own_seed() {
+    const std::string& name = GetParam().name;
+    return fmt::format("--seed={}", name.size() * 10 + GetParam().placement.size());
+  }
+};
+
+std::string name_of_setting(const testing::TestParamInfo<Setting>& tested) { return tested.param.name; }
+
+class Matrix : public InSetting {};
+
+TEST_P(Matrix, EveryAlgorithmIsRight) {
+  const bool has_stages = GetParam().placement[0] != 0;
+  expect_success(suite(has_stages ? "Matrix/*" : "Matrix/whole/*", {own_seed(), "--cases=6"}));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Matrix,
+                         testing::Values(two_ranks, five_ranks, eight_ranks, two_by_two, uneven_round_robin,
+                                         uneven_blocks),
+                         name_of_setting);
+
+class Semantics : public InSetting {};
+
+TEST_P(Semantics, Hold) { expect_success(suite(std::string(semantics) + ":Finalize.*", {own_seed()})); }
+
+INSTANTIATE_TEST_SUITE_P(On, Semantics,
+                         testing::Values(one_rank, two_ranks, eight_ranks, tcp_only, no_shared_memory,
+                                         one_on_each_host, mirrored, uneven_blocks),
+                         name_of_setting);
+
+class Applications : public InSetting {};
+
+TEST_P(Applications, Soak) { expect_success(suite("Soak.*", {own_seed(), "--soak-calls=2000"})); }
+
+TEST_P(Applications, WithThreads) { expect_success(suite("Threads.*:Requests.*", {"--threads"})); }
+
+TEST_P(Applications, InFortran) {
+  if (!std::filesystem::exists(built("fortran_calls"))) GTEST_SKIP() << "needs mpifort";
+  expect_success({built("fortran_calls")});
+}
+
+TEST_P(Applications, InASession) {
+  if (open_mpi_major_version() < 5) GTEST_SKIP() << "sessions need Open MPI 5";
+  expect_success(suite("Data.EachKindOfCall:Requests.*:Soak.*", {"--session", "--soak-calls=200"}));
+}
+
+TEST_P(Applications, WithThousandsOfCommunicators) { expect_success(suite("Scale.FiveThousand*")); }
+
+INSTANTIATE_TEST_SUITE_P(On, Applications, testing::Values(five_ranks, uneven_round_robin), name_of_setting);
+
+using MatrixCoverage = OnTestHosts;
+
+/// The matrix would prove nothing if its rules were not the ones in use.
+TEST_F(MatrixCoverage, ReachesEveryEntryOfTheCatalogue) {
+  Outcome both{.command = "the matrix on one host and on two"};
+  for (const Placement& placement : {one_host(2), blocks(2, 2)}) {
+    const Outcome job =
+        run({.placement = placement, .command = suite("Matrix/*", {"--case=0"}), .mca = {traced}});
+    ASSERT_TRUE(job.succeeded());
+    both.err += job.err;
+  }
+  constexpr std::array stage_markers{"-> ", "intra: ", "inter: "};
+  for (const Collective collective : all_collectives) {
+    const auto lines = both.lines_with(fmt::format("tutti: {} mode=", name_of(collective)));
+    for (const Algorithm& algorithm : algorithms_of(collective)) {
+      for (const Level level : all_levels) {
+        if (!algorithm.levels.contains(level) || algorithm.is_stock()) continue;
+        const std::string choice = fmt::format("{}{} (tutti_rules", stage_markers[index_of(level)],
+                                               spell(algorithm, algorithm.presets()));
+        const auto shows_it = [&](const std::string& line) { return line.find(choice) != std::string::npos; };
+        EXPECT_TRUE(std::any_of(lines.begin(), lines.end(), shows_it))
+            << name_of(collective) << ' ' << choice;
+      }
+    }
+  }
+}
+
+TEST(Memory, StaysFlatOverAHundredThousandCommunicators) {
+  EXPECT_TRUE(run({.command = suite("Scale.MemoryStaysFlat*")}).succeeded());
+}
+
+TEST(Memory, HoldsNoPackedCopyOfContiguousData) {
+  for (const char* rules : {"bcast -> shm", "bcast -> binomial segment=0"}) {
+    EXPECT_TRUE(run({.command = suite("Footprint.*"), .mca = {with_rules(rules)}}).succeeded());
+  }
+}
+
+/// Needs about 12 GiB: job_tests --gtest_also_run_disabled_tests --gtest_filter='*Huge*'
+class DISABLED_Huge : public InSetting {};
+
+TEST_P(DISABLED_Huge, CallsAreRight) {
+  expect_success(suite("*Huge.*", {"--gtest_also_run_disabled_tests"}));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, DISABLED_Huge, testing::Values(two_ranks, Setting{"TwoHosts", {1, 1, 2}}),
+                         name_of_setting);
+
+}  // namespace
+}  // namespace tutti::test
