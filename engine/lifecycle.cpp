@@ -41,7 +41,7 @@ void tutti_close_job() {
 void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle, tutti_communicator** adopted) try {
   *adopted = nullptr;
   current_job->join();
-  if (obstacle == nullptr && size == 1) return;
+
   if (obstacle == nullptr && !current_job->obstacle().empty()) obstacle = current_job->obstacle().c_str();
   if (obstacle == nullptr) {
     if (auto membership = current_job->membership_of(comm, rank, size)) {
@@ -50,7 +50,7 @@ void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle, tutti_
     }
     obstacle = "it spans several jobs";
   }
-  if (rank == 0 && current_job->traces()) {
+  if (rank == 0 && size > 1 && current_job->traces()) {
     current_job->trace_once(fmt::format("stepping aside for a communicator of {} ranks: {}", size, obstacle));
   }
 } catch (const std::exception& error) {

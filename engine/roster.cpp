@@ -100,7 +100,11 @@ void publish_card(const tutti_host_process& process, const SegmentName& segment,
 }
 
 Roster::Roster(const tutti_host_process& process) : nodes_(process.job_size) {
-  if (process.job_size == 1) return;
+  if (process.job_size == 1) {
+    neighbours_.emplace(process.rank, Card{});
+    if (process.unsupported != nullptr) obstacle_ = process.unsupported;
+    return;
+  }
   std::unordered_map<std::uint64_t, std::uint32_t> node_numbers;
   std::map<std::uint64_t, std::vector<std::uint32_t>> camps;
   std::vector<std::uint32_t> absent;
