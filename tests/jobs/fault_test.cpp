@@ -25,7 +25,7 @@ TEST_F(FaultsOnHosts, ATinyFullOrReadOnlyDevShmChangesNothing) {
                              "mount -o remount,ro /dev/shm"}) {
     const Outcome job = run({.placement = blocks(2, 2),
                              .command = suite("Data.EachKindOfCall"),
-                             .mca = {traced, {"btl", "self,tcp"}, {"btl_tcp_if_include", "eth0"}},
+                             .mca = {traced, {"btl", "self,tcp"}},
                              .before = "on n1 " + quote(damage)});
     EXPECT_TRUE(job.succeeded());
     EXPECT_TRUE(job.says("-> han"));
@@ -88,11 +88,10 @@ TEST_F(FaultsOnHosts, AKilledRankEndsTheJobAndLeavesNothingBehind) {
   const std::string leftovers = quote(
       "for try in $(seq 100); do left=$(ls -A /dev/shm; sed 1d /proc/sysvipc/shm); "
       "[ -n \"$left\" ] || break; sleep 0.1; done; echo \"left behind: [$left]\"");
-  const Outcome job =
-      run({.placement = {1, 2, 2, 2},
-           .command = suite("Faults.ARankIsKilled*"),
-           .mca = {with_rules("scan -> linear"), {"btl", "self,tcp"}, {"btl_tcp_if_include", "eth0"}},
-           .after = "on n2 " + leftovers});
+  const Outcome job = run({.placement = {1, 2, 2, 2},
+                           .command = suite("Faults.ARankIsKilled*"),
+                           .mca = {with_rules("scan -> linear"), {"btl", "self,tcp"}},
+                           .after = "on n2 " + leftovers});
   EXPECT_TRUE(job.failed());
   EXPECT_TRUE(job.says("dying inside a collective"));
   EXPECT_TRUE(job.says("left behind: []"));

@@ -61,7 +61,7 @@ TEST(Host, OtherComponentsStackOnTopOrAreLeftOut) {
 TEST(Host, TuttiStepsAsideForAnAccelerator) {
   // On one rank only: the others must step aside too.
   const std::string add_double =
-      fmt::format("[ $OMPI_COMM_WORLD_RANK = 0 ] || {0}=${0}:{1}; exec \"$0\" \"$@\"",
+      fmt::format("[ $OMPI_COMM_WORLD_RANK = 0 ] || {0}={1}:${0}; exec \"$0\" \"$@\"",
                   "OMPI_MCA_mca_base_component_path", quote(built("tests/doubles/.libs")));
   const Outcome job = run({.command = behind({"sh", "-c", add_double}, one_call("allreduce")),
                            .mca = {traced, with_rules("allreduce -> ring")}});

@@ -24,7 +24,7 @@ const Setting one_rank{"OneRank", one_host(1)};
 const Setting two_ranks{"TwoRanks", one_host(2)};
 const Setting five_ranks{"FiveRanks", one_host(5)};
 const Setting eight_ranks{"EightRanks", one_host(8)};
-const Setting tcp_only{"TcpOnly", one_host(3), {{"btl", "self,tcp"}, {"btl_tcp_if_include", "lo"}}};
+const Setting tcp_only{"TcpOnly", one_host(3), {{"btl", "self,tcp"}}};
 const Setting no_shared_memory{"NoSharedMemory", one_host(3), {{"coll_tutti_shared_memory", "0"}}};
 const Setting two_by_two{"TwoByTwo", blocks(2, 2)};
 const Setting one_on_each_host{"OneOnEachHost", blocks(3, 1)};

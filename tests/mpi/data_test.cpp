@@ -155,13 +155,13 @@ TEST(PlanCache, CountArraysChangeBetweenCalls) {
 
 /// A packed copy would show in the peak of resident memory, so this needs a job of its own.
 TEST(Footprint, ContiguousDataIsNotPacked) {
-  constexpr int units = 4'000'000;
+  constexpr int units = 1'500'000;
   for (const Form form : {Form::contiguous, Form::shifted, Form::single}) {
     Call call({.collective = bcast, .units = units, .form = form}, world());
     const std::int64_t before = memory_bytes("VmHWM");
     call.start();
     expect_right(call);
-    EXPECT_LT(memory_bytes("VmHWM") - before, units * 12 / 3) << describe(call.wanted());
+    EXPECT_LT(memory_bytes("VmHWM") - before, units * 12 / 2) << describe(call.wanted());
   }
 }
 

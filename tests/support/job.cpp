@@ -152,6 +152,7 @@ Placement blocks(int hosts, int ranks_per_host) {
 std::string mpirun_line(const Job& job) {
   std::map<std::string, std::string> mca = job.mca;
   mca.emplace("mpi_yield_when_idle", "1");  // test hosts do not know that they share their cores
+  mca.emplace("btl_tcp_if_include", host_count(job.placement) == 0 ? "lo" : "eth0");
   std::string line =
       MPIRUN " --allow-run-as-root --oversubscribe --bind-to none " + placement_options(job.placement);
   for (const auto& [name, value] : mca) line += fmt::format(" -x OMPI_MCA_{}={}", name, quote(value));
