@@ -1,55 +1,48 @@
-// Records what ran and what it cost, for coll_tutti_profile and the MPI_T performance variables.
+// Records what ran and what it cost, and writes the job's profile at its end. No failure here harms the job.
 #pragma once
 
 #include <chrono>
-#include <cstdint>
+#include <map>
 #include <memory>
-#include <span>
+#include <mutex>
 #include <string>
 
-#include "coll_base/schedule.hpp"
-#include "engine/executor.hpp"
+#include "engine/counters.hpp"
+#include "engine/meter.hpp"
 #include "host/host.h"
 
 namespace tutti::engine {
 
-/// Counts a call for MPI_T. It runs in every call, with or without a profile.
-inline void count_call(Collective /*collective*/, Bytes /*bytes*/) {}
-
-struct CallTimes {
-  std::chrono::nanoseconds inside{};     ///< in Tutti's code
-  std::chrono::nanoseconds in_flight{};  ///< from start to completion
-  const WorkTimes* work = nullptr;       ///< if `wants_work_times` asked for them
-};
-
-/// Counts the calls of one cached decision on one communicator. It may outlive the communicator.
-class Meter {
- public:
-  /// Timing each step is too dear for every call, so this picks a sample.
-  bool wants_work_times() { return false; }
-  void record(const CallTimes& /*times*/) {}
-};
-
-/// What a meter is for. Nothing here outlives the communicator.
-struct MeteredCall {
-  MPI_Comm comm;
-  std::span<const std::uint32_t> job_ranks;  ///< of the communicator's members
-  const Site& site;
-  const Selector& selector;
-  const Call& call;
-  const Decision& decision;
-  /// What each call runs: none for `stock`, and two where counts are fetched first.
-  std::span<const Schedule* const> schedules;
-};
-
 class Profiler {
  public:
-  /// Made on every rank when the first communicator is, inside MPI_Init. `rules` excludes the defaults.
-  Profiler(const std::string& /*path*/, const tutti_host_process& /*process*/,
-           std::span<const std::uint32_t> /*node_of_job_rank*/, const Rules& /*rules*/) {}
+  /// Made on every rank when the first communicator is. `rules` excludes the defaults.
+  Profiler(const std::string& path, const tutti_host_process& process,
+           std::span<const std::uint32_t> node_of_job_rank, const Rules& rules);
+  /// Without MPI_Finalize, as in a Sessions job, each rank writes its own part here.
+  ~Profiler();
+  Profiler(const Profiler&) = delete;
+  Profiler& operator=(const Profiler&) = delete;
 
-  /// Any thread may call it.
-  std::unique_ptr<Meter> meter_for(const MeteredCall& /*call*/) { return std::make_unique<Meter>(); }
+  /// Any thread may call these two.
+  std::unique_ptr<Meter> meter_for(const MeteredCall& call);
+  /// For rank 0 of a communicator that Tutti leaves to the stock components.
+  void note_stepping_aside(const std::string& reason);
+
+ private:
+  profile::Profile own_part();
+  void gather() noexcept;
+
+  std::string path_;
+  std::uint32_t rank_;
+  std::uint32_t job_size_;
+  std::uint32_t node_;
+  std::string host_name_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::shared_ptr<Ledger> ledger_;
+  bool has_gathered_ = false;
+
+  std::mutex mutex_;
+  std::map<std::string, std::uint64_t> stepped_aside_;
 };
 
 }  // namespace tutti::engine

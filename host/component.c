@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "host/compat.h"
+#include "host/counters.h"
 
 /* Structures change between release series, so a component built for one must not run in another. */
 static bool fits_host(void) {
@@ -36,6 +37,7 @@ static void move_to_front(void) {
 static int register_component(void) {
   if (!fits_host()) return OMPI_ERR_NOT_AVAILABLE;
   move_to_front();
+  tutti_host_register_counters();
   return tutti_host_register_settings();
 }
 

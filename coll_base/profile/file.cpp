@@ -172,8 +172,8 @@ Matrix read_matrix(const Field& matrix, std::uint32_t side) {
 
 Profile read_profile(const Json& json) {
   const Field root(json);
-  if (!root.has("format") || root("format").text() != format_name)
-    throw std::runtime_error("not a Tutti profile");
+  if (const std::string format = root.has("format") ? root("format").text() : ""; format != format_name)
+    throw OtherFormat("not a Tutti profile", format);
   if (const std::uint64_t version = root("version").count(1); version > format_version) {
     throw std::runtime_error(
         fmt::format("the profile has format version {}, but this Tutti reads only up to {}; use a newer one",
@@ -213,7 +213,7 @@ Profile parse(Input input) try {
   return read_profile(Json::parse(input));
 } catch (const Json::parse_error& error) {
   throw std::runtime_error(
-      fmt::format("damaged profile: the JSON breaks off or is wrong at byte {}", error.byte));
+      fmt::format("damaged, or not JSON: it breaks off or goes wrong at byte {}", error.byte));
 } catch (const Json::out_of_range&) {
   throw std::runtime_error("damaged profile: a number is too large");
 }
@@ -251,7 +251,12 @@ Profile from_json(std::string_view text) { return parse(text); }
 Profile load(const std::string& path) try {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), &std::fclose);
   if (!file) throw std::system_error(errno, std::generic_category());
+  // The parser would take a failed read for the end of the file.
+  if (std::ungetc(std::fgetc(file.get()), file.get()) == EOF && std::ferror(file.get()) != 0)
+    throw std::system_error(errno, std::generic_category());
   return parse(file.get());
+} catch (const OtherFormat& error) {
+  throw OtherFormat(fmt::format("{}: {}", printable(path), error.what()), error.format);
 } catch (const std::runtime_error& error) {
   throw std::runtime_error(fmt::format("{}: {}", printable(path), error.what()));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,12 @@ inline constexpr std::string_view format_name = "tutti-profile";
 inline constexpr std::uint64_t format_version = 1;
 
 std::string to_json(const Profile& profile);
+
+/// The file is JSON of some other kind.
+struct OtherFormat : std::runtime_error {
+  OtherFormat(const std::string& message, std::string name) : runtime_error(message), format(std::move(name)) {}
+  std::string format;  ///< its "format" member, if it has one
+};
 
 // These throw std::runtime_error, with a message for the user.
 Profile from_json(std::string_view text);
