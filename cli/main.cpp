@@ -24,6 +24,7 @@ int main(int argc, char** argv) try {
   tutti::cli::add_inspect_commands(app, code);
   tutti::cli::add_rule_commands(app, code);
   tutti::cli::add_measure_commands(app, code);
+  tutti::cli::add_report_command(app);
 
   try {
     app.parse(argc, argv);

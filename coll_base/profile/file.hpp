@@ -17,7 +17,8 @@ std::string to_json(const Profile& profile);
 
 /// The file is JSON of some other kind.
 struct OtherFormat : std::runtime_error {
-  OtherFormat(const std::string& message, std::string name) : runtime_error(message), format(std::move(name)) {}
+  OtherFormat(const std::string& message, std::string name)
+      : runtime_error(message), format(std::move(name)) {}
   std::string format;  ///< its "format" member, if it has one
 };
 

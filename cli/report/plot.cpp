@@ -1,0 +1,177 @@
+#include "cli/report/plot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "cli/report/html.hpp"
+#include "cli/report/units.hpp"
+#include "coll_base/rules/rule.hpp"
+
+namespace tutti::report {
+namespace {
+
+/// A generous mean, at the page's font size.
+constexpr double letter_width = 7;
+constexpr std::size_t longest_label = 56;
+
+/// A line for each decade, and at 2 and 5 between them where there is room.
+Axis time_axis(double least_position, double most_position) {
+  const double margin =
+      std::max(0.05 * (most_position - least_position), 0.3 - (most_position - least_position) / 2);
+  Axis axis{least_position - margin, most_position + margin, "time per call", {}, true};
+  for (auto decade = static_cast<int>(std::floor(axis.start)); decade <= axis.end; ++decade) {
+    for (const int digit : {1, 2, 5}) {
+      const double seconds = digit * std::pow(10, decade);
+      const double at = std::log10(seconds);
+      if (at >= axis.start && at <= axis.end && (digit == 1 || axis.end - axis.start < 2.5))
+        axis.ticks.push_back({at, spell_seconds(seconds)});
+    }
+  }
+  return axis;
+}
+
+}  // namespace
+
+double size_position(Bytes bytes) { return bytes == 0 ? -1 : std::log2(static_cast<double>(bytes)); }
+
+double time_position(double seconds) { return std::log10(std::clamp(seconds, 1e-9, 1e9)); }
+
+Axis size_axis(Bytes least, Bytes most, std::size_t most_ticks) {
+  Axis axis{size_position(least) - 0.75, size_position(most) + 0.75, "bytes"};
+  const auto step = static_cast<int>(std::ceil((axis.end - axis.start) / static_cast<double>(most_ticks)));
+  if (least == 0) axis.ticks.push_back({-1, "0"});
+  for (int power = least == 0 && step > 1 ? step : 0; power <= axis.end && power < 64; power += step) {
+    if (power >= axis.start)
+      axis.ticks.push_back({static_cast<double>(power), spell_size(Bytes{1} << power)});
+  }
+  return axis;
+}
+
+Axis duration_axis(double most_seconds, std::string title) {
+  Axis axis{0, std::max(most_seconds, 1e-9) * 1.02, std::move(title), {}, true};
+  const double decade = std::pow(10, std::floor(std::log10(axis.end)));
+  const double step = axis.end > 5 * decade ? decade : axis.end > 2 * decade ? decade / 2 : decade / 5;
+  for (int i = 0; i * step <= axis.end; ++i) axis.ticks.push_back({i * step, spell_seconds(i * step)});
+  return axis;
+}
+
+Axis row_axis(const std::vector<std::string>& labels) {
+  Axis axis{static_cast<double>(labels.size()), 0};
+  for (const std::string& label : labels)
+    axis.ticks.push_back({static_cast<double>(axis.ticks.size()) + 0.5, label});
+  return axis;
+}
+
+Plot::Plot(std::string name, Axis x, Axis y, int width, int height)
+    : name_(std::move(name)), x_(std::move(x)), y_(std::move(y)), width_(width), height_(height) {}
+
+void Plot::add_tile(const Area& area, std::string_view colour, std::string_view tip, std::string_view label) {
+  const double left = x_of(area.left);
+  const double top = y_of(area.top);
+  const double width = x_of(area.right) - left;
+  const double height = y_of(area.bottom) - top;
+  marks_ += fmt::format(
+      R"(<rect class="tile" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}">{}</rect>)", left,
+      top, width, height, colour, element("title", tip));
+  if (!label.empty() && static_cast<double>(label.size()) * letter_width <= width) {
+    marks_ +=
+        fmt::format(R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="middle" fill="#fff">{}</text>)",
+                    left + width / 2, top + height / 2 + 4, escape(label));
+  }
+  marks_ += '\n';
+}
+
+void Plot::add_curve(const Curve& curve) {
+  std::string points;
+  std::string dots;
+  const bool is_halo = curve.style == Curve::Style::halo;
+  for (const Dot& dot : curve.dots) {
+    const double x = x_of(size_position(dot.bytes));
+    const double y = y_of(time_position(dot.seconds));
+    if (dot.is_wrong) {
+      dots += fmt::format(
+          R"(<path d="M{:.1f} {:.1f}m-5 -5l10 10m0 -10l-10 10" stroke="{}" stroke-width="2.5">{}</path>)", x,
+          y, curve.colour, element("title", dot.tip));
+    } else {
+      points += fmt::format("{:.1f},{:.1f} ", x, y);
+      dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}">{}</circle>)", x, y,
+                          is_halo ? 6 : 3, curve.colour, element("title", dot.tip));
+    }
+  }
+  marks_ += fmt::format(
+      R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}" stroke-dasharray="{}"/>{})", points,
+      curve.colour, is_halo ? 8 : 1.6, curve.style == Curve::Style::dashed ? "5 3" : "none", dots);
+  marks_ += '\n';
+}
+
+std::string Plot::svg() const {
+  constexpr std::string_view grid_line = R"(<path d="{}" stroke="#e3e6ec"/>)";
+  std::string axes;
+  for (const auto& [at, label] : x_.ticks) {
+    const int length = x_.has_grid ? height_ + 4 : 4;
+    axes += fmt::format(grid_line, fmt::format("M{:.1f} {}v-{}", x_of(at), height_ + 4, length));
+    axes += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{}</text>)", x_of(at), height_ + 17,
+                        escape(label));
+  }
+  std::size_t longest = 0;
+  for (const auto& [at, label] : y_.ticks) {
+    longest = std::clamp(label.size(), longest, longest_label);
+    if (y_.has_grid) axes += fmt::format(grid_line, fmt::format("M0 {:.1f}h{}", y_of(at), width_));
+    axes += fmt::format(R"(<text x="-6" y="{:.1f}" text-anchor="end">{}</text>)", y_of(at) + 4,
+                        escape(fmt::format("{:.{}}", label, longest_label)));
+  }
+  const int left =
+      static_cast<int>(static_cast<double>(longest) * letter_width) + (y_.title.empty() ? 12 : 30);
+  return fmt::format(
+      R"svg(<svg role="img" aria-label="{name}" width="{outer_width}" viewBox="-{left} -8 {outer_width} {outer_height}">
+{axes}<rect width="{width}" height="{height}" fill="none" stroke="#aab1bd"/>
+<text x="{centre}" y="{below}" text-anchor="middle" fill="#5b6577">{x_title}</text>
+<text transform="translate(-{beside} {middle}) rotate(-90)" text-anchor="middle" fill="#5b6577">{y_title}</text>
+{marks}</svg>)svg",
+      fmt::arg("name", escape(name_)), fmt::arg("outer_width", left + width_ + 24),
+      fmt::arg("outer_height", height_ + 48), fmt::arg("left", left), fmt::arg("axes", axes),
+      fmt::arg("width", width_), fmt::arg("height", height_), fmt::arg("centre", width_ / 2),
+      fmt::arg("below", height_ + 34), fmt::arg("x_title", escape(x_.title)), fmt::arg("beside", left - 12),
+      fmt::arg("middle", height_ / 2), fmt::arg("y_title", escape(y_.title)), fmt::arg("marks", marks_));
+}
+
+std::string time_plot(std::string name, std::span<const Curve> curves, int width, int height) {
+  Interval sizes{unbounded, 0};
+  double fastest = HUGE_VAL;
+  double slowest = 0;
+  for (const Curve& curve : curves) {
+    for (const Dot& dot : curve.dots) {
+      sizes = {std::min(sizes.first, dot.bytes), std::max(sizes.last, dot.bytes)};
+      fastest = std::min(fastest, dot.seconds);
+      slowest = std::max(slowest, dot.seconds);
+    }
+  }
+  Plot plot(std::move(name), size_axis(sizes.first, sizes.last, width / 44),
+            time_axis(time_position(fastest), time_position(slowest)), width, height);
+  for (const Curve& curve : curves) plot.add_curve(curve);
+  return plot.svg();
+}
+
+std::string legend(std::span<const Swatch> swatches) {
+  std::string html;
+  for (const auto& [colour, label] : swatches)
+    html += fmt::format(R"(<span><i style="background:{}"></i>{}</span>)", colour, escape(label));
+  return fmt::format("<div class=legend>{}</div>\n", html);
+}
+
+std::string category_colour(std::size_t index) {
+  // Dark enough for white labels.
+  constexpr std::array colours{"#2a6fbb", "#d9700f", "#23905a", "#c43a4b", "#7d55b8", "#1797ad",
+                               "#8a5a3c", "#cf5aa5", "#868c12", "#1d3a6e", "#7a1f4d", "#0f5c4f",
+                               "#b08a00", "#6b7a90", "#7f8fe0", "#e0705c"};
+  return colours[index % colours.size()];
+}
+
+std::string heat_colour(double fraction) {
+  return fmt::format("hsl({:.0f},70%,{:.0f}%)", 170 + 65 * fraction, 84 - 60 * fraction);
+}
+
+}  // namespace tutti::report

@@ -1,0 +1,36 @@
+// A profile, for the terminal and as a page.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/report/table.hpp"
+#include "coll_base/profile/profile.hpp"
+
+namespace tutti::report {
+
+std::string profile_text(const profile::Profile& profile, std::size_t most_rows);
+std::string profile_page(const profile::Profile& profile);
+
+// What the two have in common.
+
+using ProfileRow = std::pair<const profile::Kind, profile::Totals>;
+
+/// The rows that have times, with the most time first.
+std::vector<const ProfileRow*> consumers_of(const profile::Profile& profile);
+std::vector<std::string> headlines_of(const profile::Profile& profile);
+std::vector<Table> time_tables(const profile::Profile& profile);
+Table link_table(const profile::Profile& profile, std::size_t most_rows);
+std::vector<Table> rule_tables(const profile::Profile& profile);
+
+/// "allreduce", "iallreduce" or "allreduce_init".
+std::string call_of(const profile::Kind& kind);
+std::string layout_of(const profile::Kind& kind);
+/// "4K..8K", which stops short of 8K.
+std::string sizes_of(const profile::Kind& kind);
+/// The algorithms with their rules, and the communicator.
+std::string decision_of(const profile::Kind& kind);
+/// Of `count` nodes, starting with `first`.
+std::string name_of_nodes(const profile::Profile& profile, std::uint32_t first, std::uint64_t count);
+
+}  // namespace tutti::report

@@ -1,0 +1,45 @@
+#include "cli/report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "cli/report/profile_report.hpp"
+#include "cli/report/tuning_report.hpp"
+#include "coll_base/atomic_file.hpp"
+#include "coll_base/profile/file.hpp"
+#include "coll_base/rules/words.hpp"
+
+namespace tutti::report {
+namespace {
+
+std::string report_profile(const Options& options) {
+  const profile::Profile profile = profile::load_all(options.files);
+  if (!options.html_file.empty()) replace_file(options.html_file, profile_page(profile));
+  return profile_text(profile, options.most_rows);
+}
+
+std::string report_tuning(const Options& options) {
+  tune::Measurements measurements;
+  for (const std::string& path : options.files) tune::merge(measurements, tune::load_measurements(path));
+  if (!options.html_file.empty()) replace_file(options.html_file, tuning_page(measurements));
+  return tuning_text(measurements, options.most_rows);
+}
+
+}  // namespace
+
+std::string make_report(const Options& options) {
+  for (const std::string& path : options.files) {
+    if (std::error_code absent; std::filesystem::equivalent(path, options.html_file, absent))
+      throw std::runtime_error(
+          fmt::format("--html would overwrite {}, which it reports on", printable(path)));
+  }
+  try {
+    return report_profile(options);
+  } catch (const profile::OtherFormat& other) {
+    if (other.format != tune::measurements_format) throw;
+    return report_tuning(options);
+  }
+}
+
+}  // namespace tutti::report
