@@ -21,6 +21,29 @@ void append(std::vector<Candidate>& field, const std::vector<Candidate>& more) {
   field.insert(field.end(), more.begin(), more.end());
 }
 
+/// A neighbouring size's winner that is as good as the leader saves a rule, and a search for the crossover.
+Candidate prefer_neighbours(const Candidate& leader, const std::vector<const Point*>& neighbours,
+                            Race& race) {
+  constexpr double within_noise = 1.15;
+  constexpr int duel_rounds = 9;
+  std::vector<Candidate> field;
+  for (const Point* neighbour : neighbours) {
+    const Candidate& rival = neighbour->winner;
+    if (rival == leader) return leader;
+    if (race.has_timed(rival) && race.speedup_of(rival) >= least_speedup &&
+        race.speedup_of(rival) * within_noise >= race.speedup_of(leader)) {
+      field.push_back(rival);
+    }
+  }
+  if (field.empty()) return leader;
+  field.push_back(leader);
+  const Candidate best = race.full_heat(field, duel_rounds).front();
+  const auto good_enough = std::find_if(field.begin(), field.end(), [&](const Candidate& candidate) {
+    return race.speedup_of(candidate) * least_speedup >= race.speedup_of(best);
+  });
+  return good_enough == field.end() ? best : *good_enough;
+}
+
 }  // namespace
 
 SeriesSearch::SeriesSearch(const Series& series, const std::map<Bytes, double>& targets, const Layout& layout,
@@ -159,15 +182,7 @@ Point SeriesSearch::measure(const Errand& errand, Race& race) const {
   }
   if (options_.times_stock) race.full_heat(std::array{Candidate{"stock"}}, stock_rounds);
 
-  // A neighbour's winner that is as good as the best saves a rule.
-  Candidate favourite = ranking.front();
-  for (const Point* neighbour : neighbours) {
-    const Candidate& rival = neighbour->winner;
-    if (race.has_timed(rival) && race.speedup_of(rival) * least_speedup >= race.speedup_of(ranking.front()) &&
-        race.speedup_of(rival) >= least_speedup) {
-      favourite = rival;
-    }
-  }
+  const Candidate favourite = prefer_neighbours(ranking.front(), neighbours, race);
 
   Point point{.by_default = space_.by_default(errand.bytes)};
   point.winner = point.by_default;

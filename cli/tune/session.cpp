@@ -10,6 +10,7 @@
 #include "cli/tune/rule_file.hpp"
 #include "cli/tune/targets.hpp"
 #include "coll_base/atomic_file.hpp"
+#include "coll_base/profile/file.hpp"
 #include "coll_base/rules/words.hpp"
 
 namespace tutti::tune {
@@ -115,7 +116,14 @@ void require_right_results(const Measurements& measurements) {
 
 Selection select(const Options& options, const Allocation& allocation) {
   if (options.search.budget_seconds == 0) return {};
-  return select_grid(options, allocation);
+  if (options.profile.empty()) return select_grid(options, allocation);
+  std::vector<Demand> demands;
+  for (const auto& [kind, totals] : profile::load(options.profile).rows) {
+    demands.push_back({{kind.nodes, kind.ppn, kind.ranks, kind.collective, kind.mode},
+                       totals.mean_call_bytes(),
+                       totals.inside});
+  }
+  return select_demands(demands, options, allocation);
 }
 
 }  // namespace

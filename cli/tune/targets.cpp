@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 
 #include "cli/tune/ranges.hpp"
@@ -35,6 +36,29 @@ bool is_wanted(const Series& series, const Options& options) {
          });
 }
 
+/// One demand for the wanted calls within a factor of two, at the size of the dearest. The dearest come
+/// first.
+std::vector<Demand> pooled(std::span<const Demand> demands, const Options& options) {
+  const auto is_dearer = [](const Demand& left, const Demand& right) { return left.seconds > right.seconds; };
+  std::vector<Demand> sorted(demands.begin(), demands.end());
+  std::stable_sort(sorted.begin(), sorted.end(), is_dearer);
+  std::map<std::pair<Series, Bytes>, Demand> pools;
+  for (Demand demand : sorted) {
+    // Persistent calls follow the nonblocking ones' rules.
+    if (demand.series.mode == Mode::persistent) demand.series.mode = Mode::nonblocking;
+    const bool runs = demand.bytes > 0 || demand.series.collective == Collective::barrier;
+    if (!is_wanted(demand.series, options) || !runs || demand.seconds <= 0) continue;
+    // A mean size is rarely a whole number of doubles.
+    if (demand.bytes > sizeof(double)) demand.bytes -= demand.bytes % sizeof(double);
+    const auto [pool, is_new] = pools.try_emplace({demand.series, std::bit_floor(demand.bytes)}, demand);
+    if (!is_new) pool->second.seconds += demand.seconds;
+  }
+  sorted.clear();
+  for (const auto& [key, pool] : pools) sorted.push_back(pool);
+  std::stable_sort(sorted.begin(), sorted.end(), is_dearer);
+  return sorted;
+}
+
 }  // namespace
 
 bench::Variation variation_for(const bench::Cell& cell, const Shape& shape) {
@@ -64,20 +88,9 @@ Selection select_grid(const Options& options, const Allocation& allocation) {
 Selection select_demands(std::span<const Demand> demands, const Options& options,
                          const Allocation& allocation) {
   constexpr double covered_share = 0.99;
-  // Persistent calls follow the nonblocking ones' rules.
-  std::map<std::pair<Series, Bytes>, double> seconds;
+  const std::vector<Demand> ranked = pooled(demands, options);
   double total = 0;
-  for (Demand demand : demands) {
-    if (demand.series.mode == Mode::persistent) demand.series.mode = Mode::nonblocking;
-    const bool moves_data = demand.bytes > 0 || demand.series.collective == Collective::barrier;
-    if (!is_wanted(demand.series, options) || !moves_data || demand.seconds <= 0) continue;
-    seconds[{demand.series, demand.bytes}] += demand.seconds;
-    total += demand.seconds;
-  }
-  std::vector<Demand> ranked;
-  for (const auto& [call, sum] : seconds) ranked.push_back({call.first, call.second, sum});
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const Demand& left, const Demand& right) { return left.seconds > right.seconds; });
+  for (const Demand& demand : ranked) total += demand.seconds;
 
   Selection selection;
   double covered = 0;

@@ -91,6 +91,20 @@ TEST_F(OnTestHosts, TuneCoversTheLayoutsOfAnUnevenJobAndResumes) {
   EXPECT_TRUE(again.says("tutti tune: 0 measurements"));
 }
 
+TEST(Tune, MeasuresOnlyTheCallsOfAProfile) {
+  const Folder folder;
+  Job application =
+      tutti_job(one_host(2), "bench iallgather --sizes 3000 --contenders tutti --min-rounds 500");
+  application.mca = {{"coll_tutti_profile", folder.path("profile.json")}};
+  ASSERT_TRUE(run(application).succeeded());
+  EXPECT_TRUE(run(tutti_job(one_host(3), "tune allgather bcast --modes nonblocking --profile",
+                            {folder.path("profile.json"), "-o", folder.path("app.rules")}))
+                  .says("the winners at 1 point "));
+  EXPECT_NE(read_file(folder.path("app.rules.json"))
+                .find(R"("allgather","mode":"nonblocking","nodes":1,"ppn":2,"ranks":2,"bytes":3000,)"),
+            std::string::npos);
+}
+
 TEST(Tune, SaysOnceThatItCannotWrite) {
   const Folder folder;
   const Outcome outcome = run(tutti_job(one_host(3), "tune -o", {folder.path("missing/site.rules")}));

@@ -183,20 +183,23 @@ TEST_F(Tuner, OverwritesNothingThatItCannotRead) {
   EXPECT_FALSE(std::filesystem::exists(options.output));
 }
 
-TEST(TunerCandidates, CostsDropTheHopelessAndEveryOtherFitsAnInfoValue) {
+TEST(TunerCandidates, CostsDropTheHopeless) {
   std::vector<std::uint32_t> nodes;
   for (std::uint32_t rank = 0; rank < 16; ++rank) nodes.push_back(rank / 2);
   const Layout layout(nodes);
-  const auto has_linear = [](const std::vector<Candidate>& field) {
-    return std::any_of(field.begin(), field.end(),
-                       [](const Candidate& each) { return is(each, "basic_linear"); });
+  const auto has_ring = [](const std::vector<Candidate>& field) {
+    return std::any_of(field.begin(), field.end(), [](const Candidate& each) { return is(each, "ring"); });
   };
   const CandidateSpace vectors({8, 2, 16, allreduce}, layout, {});
-  EXPECT_TRUE(has_linear(vectors.all(kib * kib)));
-  EXPECT_FALSE(has_linear(vectors.starters(kib * kib)));
+  EXPECT_TRUE(has_ring(vectors.all(256)));
+  EXPECT_FALSE(has_ring(vectors.starters(256)));
+  EXPECT_TRUE(has_ring(vectors.starters(kib * kib)));
+}
 
+TEST(TunerCandidates, EachIsAValidRuleThatFitsAnInfoValue) {
+  const Layout layout(std::array<std::uint32_t, 4>{0, 0, 1, 1});
   for (const Collective collective : all_collectives) {
-    const CandidateSpace space({8, 2, 16, collective}, layout, {});
+    const CandidateSpace space({2, 2, 4, collective}, layout, {});
     const std::vector<Candidate> field = space.all(collective == barrier ? 0 : 64 * kib);
     EXPECT_FALSE(field.empty());
     for (const Candidate& candidate : field) {
