@@ -29,11 +29,10 @@ bool was_ever_wrong(const Candidate& candidate, const Points& points) {
 /// of two meet, and no further than half way to the next point.
 Interval reach_of(Points::const_iterator first, Points::const_iterator last, const Points& points) {
   Interval reach{first->first - first->first / 4, last->first + last->first / 2};
+  if (first->first <= cache_line) reach.first = 0;
+  reach.last = std::max(reach.last, cache_line);
   if (first != points.begin()) {
     reach.first = std::max(reach.first, (std::prev(first)->first + first->first + 1) / 2);
-  } else if (first->first <= cache_line) {
-    reach.first = 0;
-    reach.last = std::max(reach.last, cache_line);
   }
   if (const auto next = std::next(last); next != points.end()) {
     reach.last = std::min(reach.last, (last->first + next->first) / 2);

@@ -49,39 +49,61 @@ class MeasuredLayouts {
   std::map<std::pair<int, int>, std::set<int>> ranks_;
 };
 
+/// One line of the file. Its rule lacks only the conditions.
 struct Entry {
+  Rule rule;
   Range range;
-  EnumSet<Mode> modes;
-};
 
-/// One collective on one layout. Its modes share a rule where they agree.
-class Group {
- public:
-  void add(const Series& series, const Points& points) {
-    const EnumSet<Mode> modes = series.mode == Mode::blocking ? EnumSet{Mode::blocking}
-                                                              : EnumSet{Mode::nonblocking, Mode::persistent};
-    for (const Range& range : winning_ranges(series, points)) {
-      const auto twin = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-        return entry.range.bytes == range.bytes && entry.range.candidate == range.candidate;
-      });
-      if (twin == entries_.end()) {
-        entries_.push_back({range, modes});
-        continue;
-      }
-      twin->modes = every_mode;
-      twin->range.least_speedup = std::min(twin->range.least_speedup, range.least_speedup);
-      twin->range.most_speedup = std::max(twin->range.most_speedup, range.most_speedup);
-    }
-    std::stable_sort(entries_.begin(), entries_.end(), [](const Entry& left, const Entry& right) {
-      return left.range.bytes.first < right.range.bytes.first;
-    });
+  bool has_same_choice(const Entry& other) const {
+    return rule.level == other.rule.level && rule.algorithm == other.rule.algorithm &&
+           rule.parameters == other.rule.parameters;
   }
-
-  const std::vector<Entry>& entries() const { return entries_; }
-
- private:
-  std::vector<Entry> entries_;
+  void take_in(const Range& other) {
+    range.bytes.last = other.bytes.last;
+    range.least_speedup = std::min(range.least_speedup, other.least_speedup);
+    range.most_speedup = std::max(range.most_speedup, other.most_speedup);
+  }
 };
+
+/// Ranges that touch share a line at each level of `han` on which they agree.
+std::vector<Entry> entries_of(const Series& series, const Points& points) {
+  std::vector<Entry> entries;
+  for (const Range& range : winning_ranges(series, points)) {
+    for (const Rule& rule : rules_of(series.collective, range.candidate)) {
+      Entry entry{rule, range};
+      entry.rule.modes = series.mode == Mode::blocking ? EnumSet{Mode::blocking}
+                                                       : EnumSet{Mode::nonblocking, Mode::persistent};
+      const auto before = std::find_if(entries.rbegin(), entries.rend(), [&rule](const Entry& other) {
+        return other.rule.level == rule.level;
+      });
+      if (before != entries.rend() && before->has_same_choice(entry) &&
+          before->range.bytes.last + 1 >= range.bytes.first) {
+        before->take_in(range);
+      } else {
+        entries.push_back(entry);
+      }
+    }
+  }
+  return entries;
+}
+
+/// Adds another mode's entries. Modes that agree share a line.
+void combine(std::vector<Entry>& entries, const std::vector<Entry>& others) {
+  const auto key = [](const Entry& entry) { return std::pair(entry.rule.level, entry.range.bytes.first); };
+  const auto is_before = [&key](const Entry& left, const Entry& right) { return key(left) < key(right); };
+  const auto earlier = std::ssize(entries);
+  for (const Entry& other : others) {
+    const auto twin = std::lower_bound(entries.begin(), entries.begin() + earlier, other, is_before);
+    if (twin != entries.begin() + earlier && twin->has_same_choice(other) &&
+        twin->range.bytes == other.range.bytes) {
+      twin->rule.modes = every_mode;
+      twin->take_in(other.range);
+    } else {
+      entries.push_back(other);
+    }
+  }
+  std::stable_sort(entries.begin(), entries.end(), is_before);
+}
 
 std::string spell_gain(const Range& range) {
   const std::string least = fmt::format("{:.2f}x", range.least_speedup);
@@ -94,18 +116,10 @@ struct Line {
   std::string comment;
 };
 
-std::vector<Line> lines_of(const Series& series, const Group& group, const MeasuredLayouts& layouts) {
-  std::vector<Line> lines;
-  for (const auto& [range, modes] : group.entries()) {
-    auto conditions = std::make_shared<Conditions>(layouts.around(series));
-    if (range.bytes != Interval{}) conditions->bytes = {range.bytes};
-    for (Rule& rule : rules_of(series.collective, range.candidate)) {
-      rule.modes = modes;
-      rule.conditions = conditions;
-      lines.push_back({spell(rule), rule.level == Level::whole ? spell_gain(range) : ""});
-    }
-  }
-  return lines;
+Line line_of(Entry entry, Conditions conditions) {
+  if (entry.range.bytes != Interval{}) conditions.bytes = {entry.range.bytes};
+  entry.rule.conditions = std::make_shared<Conditions>(std::move(conditions));
+  return {spell(entry.rule), entry.rule.level == Level::whole ? spell_gain(entry.range) : ""};
 }
 
 std::string aligned(const std::vector<Line>& lines) {
@@ -129,17 +143,17 @@ std::string aligned(const std::vector<Line>& lines) {
 }  // namespace
 
 TunedRules rules_from(const Measurements& measurements) {
-  std::map<Series, Group> groups;
+  std::map<Series, std::vector<Entry>> groups;
   for (const auto& [series, points] : measurements) {
     Series either_mode = series;
     either_mode.mode = Mode::blocking;
-    groups[either_mode].add(series, points);
+    combine(groups[either_mode], entries_of(series, points));
   }
   const MeasuredLayouts layouts(measurements);
   std::map<std::tuple<int, int, int>, std::vector<Line>> sections;
   for (const auto& [series, group] : groups) {
     std::vector<Line>& section = sections[{series.nodes, series.ppn, series.ranks}];
-    for (Line& line : lines_of(series, group, layouts)) section.push_back(std::move(line));
+    for (const Entry& entry : group) section.push_back(line_of(entry, layouts.around(series)));
   }
 
   TunedRules tuned{

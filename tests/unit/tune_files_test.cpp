@@ -92,6 +92,24 @@ TEST(TunedRules, ModesThatAgreeShareALineWithTheGain) {
       << text;
 }
 
+TEST(TunedRules, EachLevelOfHanIsMergedOnItsOwn) {
+  const auto han = [](const std::string& inter) {
+    Point point = won_by("han");
+    point.winner = point.confirmations[0].candidate = {"han", "linear", inter};
+    return point;
+  };
+  const Points points{{1024, han("ring")}, {2048, han("rabenseifner")}, {4096, han("rabenseifner")}};
+  const TunedRules tuned = rules_from({{{2, 2, 4, allreduce}, points}});
+  EXPECT_EQ(tuned.count, 4) << tuned.text;
+  const Rules rules = load_rule_text(tuned.text, "tuned").rules;
+  const Selector selector({&rules}, {2, 2, 4});
+  for (const auto& [bytes, point] : points) {
+    const Decision decision = selector.decide({allreduce, Mode::blocking, bytes * 4});
+    EXPECT_EQ(decision.intra->algorithm->name, "linear");
+    EXPECT_EQ(decision.inter->algorithm->name, point.winner.inter);
+  }
+}
+
 TEST(TunedRules, TextFromAMeasurementFileBecomesNoRuleOfItsOwn) {
   for (const char* winner : {"stock", "retired", "ring\nbcast -> chain", "ring; * -> stock", "han",
                              "han; bcast -> stock; scan -> stock"}) {
