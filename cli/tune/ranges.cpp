@@ -92,7 +92,7 @@ std::vector<Range> range_for_all_sizes(const Points& points) {
 std::optional<Bytes> crossover_probe(const Points::value_type& lower, const Points::value_type& upper) {
   const auto& [small, below] = lower;
   const auto& [large, above] = upper;
-  if (below.winner == above.winner || (!is_tuned(below) && !is_tuned(above))) return std::nullopt;
+  if (below.winner == above.winner) return std::nullopt;
   if (large <= 2 * small || large <= cache_line || !are_near(small, large)) return std::nullopt;
   // The power of two nearest to the geometric mean.
   const double middle = std::sqrt(static_cast<double>(small) * static_cast<double>(large));

@@ -23,7 +23,8 @@ struct Range {
   double most_speedup;
 };
 
-/// Where to measure next to narrow down the crossover between two neighbouring points, if there is one.
+/// Where to measure next to narrow down the crossover between two neighbouring points, if there is one. The
+/// defaults' own crossovers count too, since they may lie elsewhere on this machine.
 std::optional<Bytes> crossover_probe(const Points::value_type& lower, const Points::value_type& upper);
 
 /// The candidates that won at some size.

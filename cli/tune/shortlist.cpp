@@ -43,6 +43,17 @@ double seconds_of(const Cost& cost, const Prices& price) {
          real(cost.on_node.bytes + cost.between_nodes.bytes) * price.any_byte;
 }
 
+/// An algorithm that gives each rank a share of the vector skips most of its messages while there are fewer
+/// elements than ranks. It may then win, and be twice as slow with one more element or with a narrower type.
+bool has_empty_shares(const Layout& layout, Workload workload, const Cost& cost) {
+  const Bytes enough = workload.unit * layout.shape().ranks;
+  if (!is_vector(workload.collective) || workload.bytes >= enough) return false;
+  workload.bytes = enough;
+  const Cost full = cost_of(layout, workload, step_budget);
+  return full.segments == cost.segments && (full.between_nodes.messages > cost.between_nodes.messages ||
+                                            full.on_node.messages > cost.on_node.messages);
+}
+
 }  // namespace
 
 Shortlist::Entry Shortlist::appraise(const Rules& setup) const {
@@ -54,7 +65,7 @@ Shortlist::Entry Shortlist::appraise(const Rules& setup) const {
                           .unit = bench::element_size(bytes_)};
   const Cost cost = cost_of(layout_, workload, step_budget);
 
-  Entry entry{setup, {}, {}};
+  Entry entry{setup, {}, {}, !has_empty_shares(layout_, workload, cost)};
   std::transform(machines.begin(), machines.end(), entry.estimates.begin(),
                  [&cost](const Prices& prices) { return seconds_of(cost, prices); });
   auto& [algorithms, figures] = entry.signature;

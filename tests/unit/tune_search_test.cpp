@@ -157,7 +157,8 @@ TEST_F(Tuner, KeepsToItsBudgetAndGoesOnNextTime) {
 TEST_F(Tuner, AnInterruptedRunKeepsItsMeasurementsAndTheOldRules) {
   folder.write("site.rules", "bcast -> chain\n");
   SimulatedTimer timer(two_regimes);
-  timer.interrupt_at = 3;
+  choose({"allreduce"}, {"8..16M"});
+  timer.interrupt_at = 10;
   EXPECT_THROW(tune(timer), SimulatedTimer::Interruption);
   EXPECT_GT(points().size(), 1);
   EXPECT_EQ(test::read_file(options.output), "bcast -> chain\n");
@@ -194,6 +195,17 @@ TEST(TunerCandidates, CostsDropTheHopeless) {
   EXPECT_TRUE(has_ring(vectors.all(256)));
   EXPECT_FALSE(has_ring(vectors.starters(256)));
   EXPECT_TRUE(has_ring(vectors.starters(kib * kib)));
+}
+
+TEST(TunerCandidates, NoneProfitsFromAVectorWithFewerElementsThanRanks) {
+  const Layout layout(std::array<std::uint32_t, 4>{0, 1, 2, 3});
+  const CandidateSpace space({4, 1, 4, allreduce}, layout, {});
+  for (const Bytes bytes : {8, 32}) {
+    const std::vector<Candidate> field = space.all(bytes);
+    EXPECT_EQ(std::any_of(field.begin(), field.end(),
+                          [](const Candidate& each) { return is(each, "rabenseifner"); }),
+              bytes == 32);
+  }
 }
 
 TEST(TunerCandidates, EachIsAValidRuleThatFitsAnInfoValue) {
