@@ -51,6 +51,9 @@ RuleFile load(std::string text, std::string_view name, bool numbered, const Read
 
   const SourceText source(std::move(text), name, numbered);
   Reading reading(source);
+  if (numbered && source.text().find_first_not_of(" \t\n") == std::string_view::npos) {
+    reading.warning({}, "the file is empty");
+  }
   try {
     read(options, reading);
   } catch (const StopReading&) {

@@ -169,6 +169,7 @@ TEST(RuleLimits, UnusableFilesAreErrors) {
   const Folder folder;
   EXPECT_TRUE(
       is_refused(load_rule_file(folder.path("none")), "none: error: cannot read the file: No such file"));
+  EXPECT_TRUE(is_accepted(load("\n"), "f: warning: the file is empty"));
   EXPECT_TRUE(is_refused(load_rule_file(folder.path()), "Is a directory"));
   EXPECT_TRUE(is_refused(load_rule_file("/dev/zero"), "larger than the limit of 64 MiB"));
   EXPECT_TRUE(is_refused(load(std::string("\xff\xfe"
