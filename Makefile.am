@@ -10,8 +10,8 @@ CLEANFILES =
 EXTRA_DIST = autogen.sh
 EXTRA_PROGRAMS =
 check_LTLIBRARIES =
-check_PROGRAMS = unit_tests job_tests
-TESTS = unit_tests job_tests
+check_PROGRAMS = job_tests
+TESTS = job_tests
 
 # Everything that needs no MPI.
 noinst_LTLIBRARIES = libtutti_base.la
@@ -27,6 +27,10 @@ bin_PROGRAMS = tutti
 tutti_SOURCES = cli/main.cpp
 tutti_LDADD = libtutti_cli.la
 
+if UNIT_TESTS
+check_PROGRAMS += unit_tests
+TESTS += unit_tests
+endif
 unit_tests_SOURCES =
 unit_tests_LDADD = libtutti_jobs.la libtutti_cli.la $(GTEST_LIBS)
 
@@ -41,3 +45,11 @@ include engine/component.am
 include cli/measure.am
 include cli/profile.am
 include tests/tests.am
+include packaging/packaging.am
+
+# `make tidy/FILE` runs clang-tidy on one source file; scripts/lint.sh does so for all.
+CLANG_TIDY = clang-tidy --quiet --extra-arg=-fno-caret-diagnostics
+tidy/%.cpp: $(BUILT_SOURCES)
+	$(CLANG_TIDY) $(srcdir)/$*.cpp -- -std=c++20 $(DEFS) $(libtutti_jobs_la_CPPFLAGS) $(SIMGRID_CFLAGS)
+tidy/%.c:
+	$(CLANG_TIDY) $(srcdir)/$*.c -- -std=gnu11 $(DEFS) $(libtutti_host_la_CPPFLAGS)

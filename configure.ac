@@ -56,6 +56,10 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+AC_ARG_ENABLE([unit-tests],
+  [AS_HELP_STRING([--disable-unit-tests], [let `make check' run only the tests that start MPI jobs])])
+AM_CONDITIONAL([UNIT_TESTS], [test "$enable_unit_tests" != no])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

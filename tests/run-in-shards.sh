@@ -13,5 +13,6 @@ for ((shard = 0; shard < shards; shard++)); do
 done
 status=0
 for process in "${processes[@]}"; do wait "$process" || status=1; done
-cat "$logs"/*
+# `make distcheck` removes its own logs, so TUTTI_TEST_LOG can name a copy.
+cat "$logs"/* | tee "${TUTTI_TEST_LOG:-/dev/null}"
 exit $status

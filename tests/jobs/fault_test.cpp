@@ -124,9 +124,7 @@ TEST(SharedMemory, TwoJobsOnOneNodeNeverMeet) {
 class OutOfMemory : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
-#ifdef __SANITIZE_ADDRESS__
-    GTEST_SKIP() << "AddressSanitizer ends a process whose allocation fails";
-#endif
+    if (is_sanitized) GTEST_SKIP() << "AddressSanitizer ends a process whose allocation fails";
   }
 
   static Outcome run_with(const char* handler) {

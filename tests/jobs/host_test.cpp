@@ -14,6 +14,7 @@ std::vector<std::string> behind(std::vector<std::string> wrapper, const std::vec
 }
 
 TEST(Host, OmpiInfoExplainsEachParameter) {
+  if (is_sanitized) GTEST_SKIP() << "ompi_info cannot load a component that needs AddressSanitizer";
   const Outcome info = run_shell(with_tutti(ompi_info() + " --param coll tutti --level 9 --parsable"));
   EXPECT_TRUE(info.succeeded());
   for (const char* name :

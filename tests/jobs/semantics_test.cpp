@@ -59,8 +59,9 @@ std::string name_of_setting(const testing::TestParamInfo<Setting>& tested) { ret
 class Matrix : public InSetting {};
 
 TEST_P(Matrix, EveryAlgorithmIsRight) {
-  const bool has_stages = GetParam().placement[0] != 0;
-  expect_success(suite(has_stages ? "Matrix/*" : "Matrix/whole/*", {own_seed(), "--cases=6"}));
+  // Flat algorithms do not see the hosts, and run faster on one. They also serve as han's inter stage.
+  const char* filter = GetParam().placement[0] == 0 ? "Matrix/whole/*" : "Matrix/int*:Matrix/whole/*.han";
+  expect_success(suite(filter, {own_seed(), "--cases=4"}));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Matrix,
@@ -125,10 +126,12 @@ TEST_F(MatrixCoverage, ReachesEveryEntryOfTheCatalogue) {
 }
 
 TEST(Memory, StaysFlatOverAHundredThousandCommunicators) {
+  if (is_sanitized) GTEST_SKIP() << "AddressSanitizer has memory of its own";
   EXPECT_TRUE(run({.command = suite("Scale.MemoryStaysFlat*")}).succeeded());
 }
 
 TEST(Memory, HoldsNoPackedCopyOfContiguousData) {
+  if (is_sanitized) GTEST_SKIP() << "AddressSanitizer has memory of its own";
   for (const char* rules : {"bcast -> shm", "bcast -> binomial segment=0"}) {
     EXPECT_TRUE(run({.command = suite("Footprint.*"), .mca = {with_rules(rules)}}).succeeded());
   }

@@ -200,7 +200,7 @@ TEST(Scale, MemoryStaysFlatOverManyCommunicators) {
   };
   EXPECT_EQ(cycle(2000), 0);
   const std::int64_t before = memory_bytes("VmRSS");
-  EXPECT_EQ(cycle(options().cycles), 0);
+  EXPECT_EQ(cycle(100'000), 0);
   // The smallest heap block is 32 bytes, so one lost in each of 100,000 cycles would be 3 MiB.
   EXPECT_LT(memory_bytes("VmRSS") - before, 1 << 20);
 }

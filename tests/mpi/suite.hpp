@@ -19,7 +19,6 @@ struct Options {
   std::uint64_t seed = 1;
   int cases = 9;  ///< for each algorithm and set of parameters
   int soak_calls = 1000;
-  int cycles = 100'000;  ///< of making, using and freeing a communicator
   std::optional<int> only_case;
   bool verbose = false;
   bool threads = false;

@@ -129,6 +129,8 @@ Outcome run_shell(const std::string& script, std::chrono::seconds limit) {
   const Folder folder;
   // GoogleTest's variables would reach the test programs that a job starts.
   const std::string line = fmt::format(
+      // Open MPI leaks, and a preloaded test double comes before the sanitizer's library.
+      "export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:quarantine_size_mb=16; "
       "unset GTEST_FILTER GTEST_OUTPUT GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX; "
       "timeout --kill-after=5 {} sh -c {} </dev/null >{} 2>{}",
       limit.count(), quote(script), quote(folder.path("out")), quote(folder.path("err")));

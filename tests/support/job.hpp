@@ -13,6 +13,12 @@
 
 namespace tutti::test {
 
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool is_sanitized = true;
+#else
+inline constexpr bool is_sanitized = false;
+#endif
+
 /// The absolute path of a built file, such as "tutti".
 std::string built(std::string_view name);
 /// The absolute path of a file of the project, such as "rules/default.rules".
