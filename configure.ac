@@ -32,6 +32,11 @@ TUTTI_REQUIRE_HEADER([CLI/Version.hpp], [CLI11], [libcli11-dev])
 TUTTI_REQUIRE_HEADER([nlohmann/json_fwd.hpp], [nlohmann/json], [nlohmann-json3-dev])
 AC_LANG_POP([C++])
 
+# Inlining across the component's files saves a good part of a small call's time.
+AC_ARG_VAR([LTO_FLAGS], [link-time optimisation of the component; set it empty for none])
+AS_IF([test -z "${LTO_FLAGS+set}" && $CXX -v 2>&1 | grep -q '^gcc version' && $CC -v 2>&1 | grep -q '^gcc version'],
+  [LTO_FLAGS='-flto=auto -fno-plt'])
+
 # Only tests and benchmarks need these.
 PKG_CHECK_MODULES([GTEST], [gtest_main], [have_gtest=yes], [have_gtest=no])
 PKG_CHECK_MODULES([BENCHMARK], [benchmark], [have_benchmark=yes], [have_benchmark=no])

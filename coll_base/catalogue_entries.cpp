@@ -522,7 +522,9 @@ void add_shm_entries(Entries& entries, Collective collective) {
                           ? segment(256 * kib, "bytes in a segment of all blocks together; 0 is one piece")
                           : segment(64 * kib));
       if (has_common_size(collective)) specs.push_back(window(1));
-      if (!is_reduction(collective)) specs.push_back(single_copy);
+      // The others write where their own piece lies, in the same phase.
+      if (!EnumSet{allreduce, scan, exscan}.contains(collective) || name == "shm_split")
+        specs.push_back(single_copy);
     }
     entries.push_back({.name = name,
                        .build = build,

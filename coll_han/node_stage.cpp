@@ -146,8 +146,15 @@ void NodeStage::broadcast(std::span<const int> owners, const Blocks& parts, cons
 }
 
 void NodeStage::fold_everyone(Phase& phase, const Region& own, const Region& result) {
-  plan_.fold(result, size_, own == result ? index_ : -1,
-             [&](int member) { return member == index_ ? own : phase.view(member, own.size()); });
+  // The first lent operand can land in the result, which keeps a buffer out of the cache.
+  const int lands_in_result =
+      phase.is_lent(own.size()) && own != result ? size_ - (index_ == size_ - 1 ? 2 : 1) : -1;
+  plan_.fold(result, size_, own == result ? index_ : -1, [&](int member) {
+    if (member == index_) return own;
+    if (member != lands_in_result) return phase.view(member, own.size());
+    phase.read(member, result);
+    return result;
+  });
 }
 
 void NodeStage::reduce(std::span<const int> owners, const Blocks& parts, const Region& result) {

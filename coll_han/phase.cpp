@@ -69,7 +69,9 @@ void Phase::await_signal(int writer) { await(writer, 0); }
 
 Region Phase::view(int writer, Bytes size) {
   if (!is_lent(size)) return size == 0 ? Region() : await(writer, size);
-  Region landing = plan_.scratch(size);
+  Region& room = landings_[std::exchange(second_inbox_next_, !second_inbox_next_) ? 1 : 0];
+  if (room.size() < size) room = plan_.scratch(size);
+  Region landing = room.slice(0, size);
   read(writer, landing);
   return landing;
 }

@@ -2,6 +2,7 @@
 // end them.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "coll_base/plan_builder.hpp"
@@ -25,9 +26,9 @@ class Phase {
   Region view(int writer, Bytes size);
   void read(int writer, const Region& target);
   void finish();
+  bool is_lent(Bytes size) const { return single_copy_ != 0 && size >= single_copy_; }
 
  private:
-  bool is_lent(Bytes size) const { return single_copy_ != 0 && size >= single_copy_; }
   Region await(int writer, Bytes size);
 
   PlanBuilder& plan_;
@@ -35,6 +36,7 @@ class Phase {
   Bytes single_copy_;
   Publication publication_;
   std::vector<Region> sources_;
+  std::array<Region, 2> landings_;
   int lending_ = -1;
   bool second_inbox_next_ = false;
 };

@@ -26,9 +26,9 @@ bool is_in_progress_loop = false;
 bool is_profiled() { return engine::job().profiler() != nullptr; }
 
 /// Says whether the request's operation has ended.
-bool advance(Request& request) {
+bool advance(Request& request, bool is_starting) {
   if (!is_profiled()) return request.operation.advance();
-  const Clock::time_point resumed = Clock::now();
+  const Clock::time_point resumed = is_starting ? request.started : Clock::now();
   const bool has_ended = request.operation.advance();
   const Clock::time_point now = Clock::now();
   request.time_inside += now - resumed;
@@ -46,7 +46,7 @@ int progress() {
   // By index, since the list can grow meanwhile.
   for (std::size_t i = 0; i < active.size(); ++i) {  // NOLINT(modernize-loop-convert)
     Request& request = *active[i];
-    const bool has_ended = advance(request);
+    const bool has_ended = advance(request, false);
     if (request.operation.take_has_moved() || has_ended) ++events;
     if (has_ended) {
       request.complete(request.operation.error());
@@ -65,10 +65,10 @@ int progress() {
 /// Starts the operation and runs it as far as it goes. Says whether that was to its end.
 bool start(Request& request, engine::Placement placement) {
   if (active.size() == active.capacity()) active.reserve(2 * active.size() + 16);
-  request.operation.start(placement);
+  request.operation.start(placement, 0);
   if (is_advancing) return false;
   is_advancing = true;
-  const bool has_ended = advance(request);
+  const bool has_ended = advance(request, true);
   is_advancing = false;
   request.operation.take_has_moved();
   return has_ended;

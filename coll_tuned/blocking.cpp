@@ -10,40 +10,24 @@ namespace {
 using engine::Operation;
 using Clock = std::chrono::steady_clock;
 
-/// A turn of Open MPI's progress loop takes as long as a flag takes to cross between cores, or far longer
-/// with TCP.
-constexpr unsigned polls_per_progress = 64;
-/// After some tens of microseconds a system call no longer matters, and the core may be shared after all.
-constexpr unsigned polls_before_yielding = 2048;
-constexpr unsigned yields_per_progress = 8;
+/// A turn is about a microsecond of watching a flag, or one yield.
+constexpr unsigned polls_per_turn = 16;
+/// Open MPI's progress loop takes as long as a flag takes to cross between cores, or far longer with TCP.
+constexpr unsigned turns_per_progress = 8;
+/// By then a system call no longer matters, and the core may be shared after all.
+constexpr unsigned turns_before_yielding = 256;
 
 engine::Pool<Operation> pool;
 
-void relax() {
-#if defined(__x86_64__) || defined(__i386__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("isb");
-#endif
-}
-
-void wait_for(Operation& operation) {
-  const bool is_crowded = engine::job().is_crowded();
-  unsigned polls = 0;
+[[gnu::noinline]] void wait_for(Operation& operation, bool is_crowded) {
+  unsigned turns = 0;
   do {
-    polls = operation.take_has_moved() ? 1 : polls + 1;
-    const bool yields = is_crowded || polls > polls_before_yielding;
+    turns = operation.take_has_moved() ? 1 : turns + 1;
+    const bool yields = is_crowded || turns > turns_before_yielding;
     // Other traffic of this process must move too.
-    const bool progresses =
-        polls % (yields ? yields_per_progress : polls_per_progress) == 0 || operation.waits_for_messages();
-    if (progresses) {
-      tutti_host_progress();
-      if (yields && polls > 1 && !tutti_host_yields_when_idle()) sched_yield();
-    } else if (yields) {
-      sched_yield();
-    } else {
-      relax();
-    }
+    const bool progresses = turns % turns_per_progress == 0 || operation.waits_for_messages();
+    if (progresses) tutti_host_progress();
+    if (yields && (!progresses || (turns > 1 && !tutti_host_yields_when_idle()))) sched_yield();
   } while (!operation.advance());
 }
 
@@ -53,8 +37,9 @@ int run(Operation& operation, engine::Communicator& communicator, const tutti_ar
   const Operation::Need need = operation.prepare(communicator, arguments, Mode::blocking);
   if (need == Operation::Need::nothing) return MPI_SUCCESS;
   if (need == Operation::Need::running) {
-    operation.start(communicator.place_blocking());
-    if (!operation.advance()) wait_for(operation);
+    const bool is_crowded = engine::job().is_crowded();
+    operation.start(communicator.place_blocking(), is_crowded ? 0 : polls_per_turn);
+    if (!operation.advance()) wait_for(operation, is_crowded);
   }
   const int result = need == Operation::Need::stock ? tutti_host_run_stock(&arguments) : operation.error();
   if (is_profiled) {

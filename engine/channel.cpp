@@ -12,6 +12,7 @@ namespace tutti::engine {
 namespace {
 
 constexpr Bytes least_ring = Bytes{16} << 10;
+constexpr Bytes most_claimed = 2048;
 
 }  // namespace
 
@@ -91,6 +92,14 @@ std::byte* Channel::open_outside_cell(const Publication& publication) {
   record.ring_bytes = static_cast<std::uint32_t>(size);
   ring_head_ = start - ring_.offset + record.ring_bytes;
   return arena_->segment().data() + start;
+}
+
+/// Readers still have the ring's lines in their caches. Taking them back now, while this rank waits anyway,
+/// spares the next call a transfer between cores. Beyond a few lines that would delay this call's own reads.
+void Channel::claim_next_room(Bytes size) {
+  const std::byte* const next =
+      arena_->segment().data() + ring_.offset + (ring_head_ + size <= ring_.size ? ring_head_ : 0);
+  for (Bytes line = 0; line < std::min(size, most_claimed); line += 64) prefetch_to_write(next + line);
 }
 
 Extent Channel::give_up_idle_ring() {

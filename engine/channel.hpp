@@ -77,12 +77,15 @@ class Channel final : private Arena::Borrower {
     cell.location = record.location | (publication.pieces.size() > 1 ? Cell::has_directory : 0);
     cell.bytes = static_cast<std::uint32_t>(publication.pieces.front().bytes);
     cell.phase.store(phase_, std::memory_order_release);
+    if (record.ring_bytes != 0) claim_next_room(record.ring_bytes);
   }
 
-  bool await(const Step& step, Arrival& arrival, int& error) {
+  bool await(const Step& step, unsigned polls, Arrival& arrival, int& error) {
     if (own_ != nullptr) {
       const Cell& cell = cell_of(*peers_[step.peer].lines);
-      if (cell.phase.load(std::memory_order_acquire) != phase_) return false;
+      for (; cell.phase.load(std::memory_order_acquire) != phase_; relax()) {
+        if (polls-- == 0) return false;
+      }
       if (locate(step.peer, cell, arrival)) return true;
     }
     return await_message(step, arrival, error);
@@ -130,6 +133,7 @@ class Channel final : private Arena::Borrower {
   bool flush_sends(int& error);
   std::byte* open_outside_cell(const Publication& publication);
   bool grow_ring(Bytes size);
+  void claim_next_room(Bytes size);
   void finish_outbox(const Publication& publication, const Bases& bases);
   void send_piece(Record& record, const Piece& piece, int reader);
   void serve_refusals();

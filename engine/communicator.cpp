@@ -75,13 +75,22 @@ void Communicator::add_meter(PreparedCall& prepared, const Schedule* fetching) {
       {comm_, membership_->job_ranks, site_, *selector_, call, prepared.decision, schedules});
 }
 
+Communicator::Caches& Communicator::add_caches(Mode mode) {
+  return *(caches_[index_of(mode)] = std::make_unique<Caches>());
+}
+
+Stream& Communicator::add_stream(int index) {
+  return *(streams_[index] = new_stream(first_tag_ - index * Stream::tag_count));
+}
+
 std::unique_ptr<Stream> Communicator::new_stream(int first_tag) {
   return std::make_unique<Stream>(*this, static_cast<NodeMemory&>(*this), membership_->neighbours, first_tag);
 }
 
 Placement Communicator::place_nonblocking(const Schedule& schedule) {
   // Through shared memory alone, calls gain nothing from overlapping, and one track stays warm in the cache.
-  const bool is_bound_by_latency = schedule.window() == 1 && !schedule.decision().whole->algorithm->is_shm();
+  const bool is_bound_by_latency =
+      schedule.window() == 1 && !(schedule.uses_slots() && schedule.decision().inter == nullptr);
   if (!is_bound_by_latency) return {&stream(1)};
   const int track = std::exchange(next_track_, (next_track_ + 1) % (nonblocking_streams * max_window));
   return {&stream(1 + track / max_window), track % max_window};

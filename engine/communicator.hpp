@@ -7,6 +7,7 @@
 
 #include "engine/job.hpp"
 #include "engine/plan_cache.hpp"
+#include "engine/recent_calls.hpp"
 #include "engine/stream.hpp"
 #include "engine/trace.hpp"
 
@@ -31,12 +32,10 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   int rank() const { return site_.rank; }
   int size() const { return size_; }
 
-  /// Blocking calls have a cache of their own, since a nonblocking one can start in the middle of them.
   const std::shared_ptr<PreparedCall>& prepare(const Call& call) {
-    std::unique_ptr<PlanCache>& cache = caches_[index_of(call.mode)];
-    if (!cache) cache = std::make_unique<PlanCache>();
-    return cache->find(call, [&] { return prepare_anew(call); });
+    return caches_of(call.mode).plans.find(call, [&] { return prepare_anew(call); });
   }
+  RecentCalls& recent_calls(Mode mode) { return caches_of(mode).recent; }
   /// The real call behind one whose schedule needs counts.
   const std::shared_ptr<PreparedCall>& resolve(PreparedCall& fetching,
                                                const std::vector<std::uint32_t>& counts);
@@ -55,10 +54,18 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   static constexpr int nonblocking_streams = 4;
   static constexpr int fixed_tags = (1 + nonblocking_streams) * Stream::tag_count;
 
-  Stream& stream(int index) {
-    return *(streams_[index] ? streams_[index]
-                             : streams_[index] = new_stream(first_tag_ - index * Stream::tag_count));
+  /// Each mode has its own, since a nonblocking call can start in the middle of a blocking one.
+  struct Caches {
+    PlanCache plans;
+    RecentCalls recent;
+  };
+
+  Caches& caches_of(Mode mode) {
+    return caches_[index_of(mode)] ? *caches_[index_of(mode)] : add_caches(mode);
   }
+  Stream& stream(int index) { return streams_[index] ? *streams_[index] : add_stream(index); }
+  [[gnu::noinline]] Caches& add_caches(Mode mode);
+  [[gnu::noinline]] Stream& add_stream(int index);
   std::unique_ptr<Stream> new_stream(int first_tag);
   std::shared_ptr<PreparedCall> prepare_anew(const Call& call);
   void add_meter(PreparedCall& prepared, const Schedule* fetching);
@@ -75,7 +82,7 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   Rules own_rules_;
   std::unique_ptr<Selector> own_selector_;
   const Selector* selector_;
-  std::array<std::unique_ptr<PlanCache>, all_modes.size()> caches_;
+  std::array<std::unique_ptr<Caches>, all_modes.size()> caches_;
   std::array<std::unique_ptr<Stream>, 1 + nonblocking_streams> streams_;
   int next_track_ = 0;
   std::unique_ptr<Trace> trace_;

@@ -52,7 +52,7 @@ Bytes Executor::copyable(const Step& step) const {
     case Action::publish: channel->publish(plan_->publications[step.peer], bases_); return true;
     case Action::await: {
       Channel::Arrival arrival{};
-      if (!channel->await(step, arrival, error_)) return false;
+      if (!channel->await(step, context_.polls, arrival, error_)) return false;
       bases_[index_of(step.target_buffer)] = const_cast<std::byte*>(arrival.data);
       if (arrival.bytes != static_cast<std::uint32_t>(step.bytes)) note_size(step, arrival.bytes);
       return true;

@@ -33,6 +33,7 @@ class Executor {
     Channel* channel = nullptr;
     Combiner* combiner = nullptr;
     WorkTimes* times = nullptr;  ///< null unless this call is being timed
+    unsigned polls = 0;          ///< how long to spin on a flag before returning
   };
   /// The error when a peer sent more than the plan expects. Other errors are the messenger's.
   static constexpr int truncated = -1;

@@ -50,6 +50,8 @@ void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle, tutti_
     }
     obstacle = "it spans several jobs";
   }
+  if (rank == 0 && size > 1 && current_job->profiler() != nullptr)
+    current_job->profiler()->note_stepping_aside(obstacle);
   if (rank == 0 && size > 1 && current_job->traces()) {
     current_job->trace_once(fmt::format("stepping aside for a communicator of {} ranks: {}", size, obstacle));
   }

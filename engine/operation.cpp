@@ -18,26 +18,42 @@ void timed(WorkTimes* times, Work work) {
 
 Operation::Need Operation::prepare(Communicator& communicator, const tutti_arguments& arguments, Mode mode) {
   communicator_ = &communicator;
-  buffers_.describe(arguments, mode, communicator.rank(), communicator.size());
-  if (!buffers_.sizes_agree()) throw MpiError{MPI_ERR_TRUNCATE};
-  // The same call usually comes again, and then needs no atomic reference counting.
-  if (const auto& prepared = communicator.prepare(buffers_.call()); prepared != prepared_)
-    prepared_ = prepared;
-  running_ = prepared_.get();
   timed_ = nullptr;
+  const RecentCalls::Key key(arguments);
+  RecentCalls::Entry& recent = communicator.recent_calls(mode).slot_of(key);
+  if (!(recent.key == key)) return prepare_unrecognised(arguments, mode, recent);
+  hold(recent.prepared);
+  buffers_.use_as_given(arguments);
+  reducer_.prepare(recent.kernel);
+  return Need::running;
+}
+
+[[gnu::noinline]] Operation::Need Operation::prepare_unrecognised(const tutti_arguments& arguments, Mode mode,
+                                                                  RecentCalls::Entry& recent) {
+  buffers_.describe(arguments, mode, communicator_->rank(), communicator_->size());
+  if (!buffers_.sizes_agree()) throw MpiError{MPI_ERR_TRUNCATE};
+  hold(communicator_->prepare(buffers_.call()));
+  running_ = prepared_.get();
   if (!prepared_->schedule) {
     if (prepared_->is_for_stock) count_call(prepared_->call.collective, prepared_->counted_bytes);
     return prepared_->is_for_stock ? Need::stock : Need::nothing;
   }
-  if (is_reduction(prepared_->call.collective)) reducer_.prepare(arguments.op, buffers_.element());
+  const bool reduces = is_reduction(prepared_->call.collective);
+  if (reduces) reducer_.prepare(arguments.op, buffers_.element());
+  if (buffers_.is_plain(arguments) && (!reduces || reducer_.kernel() != nullptr) &&
+      schedule().stored_steps() <= RecentCalls::most_steps) {
+    recent = {RecentCalls::Key(arguments), reducer_.kernel(), prepared_};
+  }
   return Need::running;
 }
 
-void Operation::start(Placement placement) {
+void Operation::start(Placement placement, unsigned polls) {
   if (placement.stream->is_broken) throw MpiError{MPI_ERR_INTERN};
   running_ = prepared_.get();
   stream_ = placement.stream;
   window_ = schedule().window();
+  polls_ = window_ == 1 ? polls : 0;
+  is_simple_ = schedule().segments() == 1 && !schedule().needs_counts() && !buffers_.is_staged();
   error_ = MPI_SUCCESS;
   count_call(prepared_->call.collective, prepared_->counted_bytes);
   if (prepared_->meter) {
@@ -54,7 +70,7 @@ void Operation::start(Placement placement) {
   }
 }
 
-inline void Operation::start_segment(Runner& runner) {
+[[gnu::noinline]] void Operation::start_segment(Runner& runner) {
   const Schedule& plans = *running_->schedule;
   const Plan& plan = plans.plan(runner.segment, runner.spare);
   if (plans.needs_counts()) {
@@ -78,12 +94,16 @@ inline bool Operation::take_turn(Runner& runner) {
   Channel& channel = uses_slots ? track.with_slots : track.without_slots;
   channel.enter();
   runner.first_phase = channel.phase();
-  runner.executor.context() = {communicator_, track.tag, &channel, &reducer_, timed_};
-  start_segment(runner);
+  runner.executor.context() = {communicator_, track.tag, &channel, &reducer_, timed_, polls_};
+  if (is_simple_) {
+    runner.executor.start(running_->schedule->plan(0, runner.spare), buffers_.input(), buffers_.output());
+  } else {
+    start_segment(runner);
+  }
   return true;
 }
 
-inline bool Operation::start_next_segment(Runner& runner) {
+[[gnu::noinline]] bool Operation::start_next_segment(Runner& runner) {
   if (running_->schedule->needs_counts()) {
     resolved_ = communicator_->resolve(*prepared_, counts_);
     running_ = resolved_.get();
@@ -116,7 +136,7 @@ inline bool Operation::advance(Runner& runner) {
         const bool has_ended = runner.executor.advance();
         has_moved_ = has_moved_ || runner.executor.position() != before;
         if (!has_ended) return false;
-      } while (start_next_segment(runner));
+      } while (!is_simple_ && start_next_segment(runner));
       note_error(runner.executor.take_error());
       if (running_->schedule->is_open_ended()) {
         runner.executor.context().channel->advance_to(runner.first_phase + Schedule::open_ended_phases);
@@ -147,10 +167,13 @@ bool Operation::advance() noexcept try {
 }
 
 bool Operation::waits_for_messages() const {
-  return std::any_of(runners_.begin(), runners_.begin() + window_, [](const Runner& runner) {
-    return runner.stage == Stage::queued ||
-           (runner.stage != Stage::done && runner.executor.waits_for_messages());
-  });
+  for (int i = 0; i < window_; ++i) {
+    const Runner& runner = runners_[i];
+    if (runner.stage == Stage::queued ||
+        (runner.stage != Stage::done && runner.executor.waits_for_messages()))
+      return true;
+  }
+  return false;
 }
 
 void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight) {

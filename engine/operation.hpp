@@ -18,8 +18,10 @@ class Operation {
   const Schedule& schedule() const { return *prepared_->schedule; }
   const UserBuffers& buffers() const { return buffers_; }
 
-  /// Queues the call on its tracks. A persistent one starts many times.
-  void start(Placement placement);
+  /// Queues the call on its tracks. A persistent one starts many times. `advance` will look for a peer's flag
+  /// up to
+  /// `polls` times before it gives up.
+  void start(Placement placement, unsigned polls);
   /// Does what can be done without waiting, and says whether the call has ended. It does not throw.
   bool advance() noexcept;
   /// An MPI error code.
@@ -50,6 +52,11 @@ class Operation {
     Plan spare;
   };
 
+  Need prepare_unrecognised(const tutti_arguments& arguments, Mode mode, RecentCalls::Entry& recent);
+  /// The same call usually comes again, and then needs no atomic reference counting.
+  void hold(const std::shared_ptr<PreparedCall>& prepared) {
+    if (prepared != prepared_) prepared_ = prepared;
+  }
   bool advance(Runner& runner);
   bool take_turn(Runner& runner);
   void start_segment(Runner& runner);
@@ -62,6 +69,9 @@ class Operation {
   PreparedCall* running_ = nullptr;
   Stream* stream_ = nullptr;
   int window_ = 0;
+  unsigned polls_ = 0;
+  /// One plan on the buffers as they are: no segments, counts or staging.
+  bool is_simple_ = false;
   int error_ = 0;
   bool has_moved_ = false;
   bool is_abandoned_ = false;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <functional>
 
 namespace tutti::engine {
 namespace {
@@ -13,46 +12,25 @@ constexpr Bytes batch_bytes = Bytes{16} << 10;
 /// Open MPI's operations count in `int`.
 constexpr Bytes largest_call = Bytes{1} << 30;
 
-constexpr auto least = [](auto first, auto second) { return std::min(first, second); };
-constexpr auto greatest = [](auto first, auto second) { return std::max(first, second); };
-
-template <class Element, class Operation>
-void elementwise(std::byte* target, const std::byte* left, const std::byte* right, Bytes size,
-                 Operation operation) {
-  const auto apply = [&](Bytes at, auto length) {
-    std::array<Element, 64 / sizeof(Element)> first{};
-    std::array<Element, 64 / sizeof(Element)> second{};
-    std::memcpy(first.data(), left + at, length);
-    std::memcpy(second.data(), right + at, length);
-    for (std::size_t i = 0; i < first.size(); ++i)
-      first[i] = static_cast<Element>(operation(first[i], second[i]));
-    std::memcpy(target + at, first.data(), length);
-  };
-  // A fixed length lets the compiler use vectors although the operands may overlap.
-  for (Bytes at = 0; at + 64 <= size; at += 64) apply(at, std::integral_constant<Bytes, 64>());
-  apply(size / 64 * 64, size % 64);
-}
-
 }  // namespace
 
+void Reducer::prepare(MPI_Op op, const Datatype& type) {
+  op_ = op;
+  type_ = type;
+  kernel_ = find_kernel(op, tutti_host_number_of(type.handle), type.size);
+}
+
 void Reducer::combine(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) {
+  if (kernel_ != nullptr) return kernel_(target, left, right, size);
   if (!type_.is_dense(2)) return combine_unpacked(target, left, right, size);
-  switch (kernel_) {
-    case TUTTI_KERNEL_BUILTIN: return combine_dense(target, left, right, size);
-    case TUTTI_KERNEL_USER: return combine_by_user(target, left, right, size);
-    case TUTTI_KERNEL_SUM_8: return elementwise<std::uint8_t>(target, left, right, size, std::plus());
-    case TUTTI_KERNEL_SUM_16: return elementwise<std::uint16_t>(target, left, right, size, std::plus());
-    case TUTTI_KERNEL_MIN_UNSIGNED_LONG: return elementwise<unsigned long>(target, left, right, size, least);
-    case TUTTI_KERNEL_MAX_UNSIGNED_LONG:
-      return elementwise<unsigned long>(target, left, right, size, greatest);
-    case TUTTI_KERNEL_MIN_OFFSET: return elementwise<MPI_Offset>(target, left, right, size, least);
-    case TUTTI_KERNEL_MAX_OFFSET: return elementwise<MPI_Offset>(target, left, right, size, greatest);
-  }
+  if (tutti_host_is_builtin(op_, type_.handle)) return combine_dense(target, left, right, size);
+  combine_by_user(target, left, right, size);
 }
 
 // Always the three-buffer form: the two-buffer one treats NaN and -0 differently, and ranks must get equal
 // bits.
-void Reducer::combine_dense(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) {
+[[gnu::noinline]] void Reducer::combine_dense(std::byte* target, const std::byte* left,
+                                              const std::byte* right, Bytes size) {
   for (Bytes at = 0; at < size; at += largest_call) {
     const auto length = static_cast<std::uint32_t>(std::min(size - at, largest_call));
     tutti_host_reduce_into(op_, type_.handle, target + at, left + at, right + at,
@@ -60,7 +38,8 @@ void Reducer::combine_dense(std::byte* target, const std::byte* left, const std:
   }
 }
 
-void Reducer::combine_by_user(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) {
+[[gnu::noinline]] void Reducer::combine_by_user(std::byte* target, const std::byte* left,
+                                                const std::byte* right, Bytes size) {
   const Bytes batch =
       std::max<Bytes>((target == right ? largest_call : batch_bytes) / type_.size, 1) * type_.size;
   for (Bytes at = 0; at < size; at += batch) {
@@ -73,7 +52,8 @@ void Reducer::combine_by_user(std::byte* target, const std::byte* left, const st
   }
 }
 
-void Reducer::combine_unpacked(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) {
+[[gnu::noinline]] void Reducer::combine_unpacked(std::byte* target, const std::byte* left,
+                                                 const std::byte* right, Bytes size) {
   const Offset stride = std::abs(type_.extent);
   const Bytes batch = std::clamp<Bytes>(batch_bytes / std::max<Offset>(stride, 1), 1, size / type_.size);
   const Offset reach = static_cast<Offset>(batch - 1) * stride;

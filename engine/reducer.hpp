@@ -5,16 +5,16 @@
 
 #include "engine/datatype.hpp"
 #include "engine/executor.hpp"
+#include "engine/kernels.hpp"
 
 namespace tutti::engine {
 
 class Reducer final : public Combiner {
  public:
-  void prepare(MPI_Op op, const Datatype& type) {
-    op_ = op;
-    type_ = type;
-    kernel_ = tutti_host_kernel_of(op, type.handle);
-  }
+  void prepare(MPI_Op op, const Datatype& type);
+  void prepare(Kernel known) { kernel_ = known; }
+  /// Null unless the operation is one of Tutti's own.
+  Kernel kernel() const { return kernel_; }
   void combine(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) override;
 
  private:
@@ -24,7 +24,7 @@ class Reducer final : public Combiner {
 
   MPI_Op op_{};
   Datatype type_{};
-  tutti_host_kernel kernel_{};
+  Kernel kernel_ = nullptr;
   std::array<Memory, 2> spares_;
   Convertor convertor_;
 };

@@ -20,6 +20,23 @@ std::unique_lock<Mutex> guard(Mutex& mutex) {
   return threads_enabled ? std::unique_lock(mutex) : std::unique_lock<Mutex>();
 }
 
+/// One turn of a spin loop.
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
+inline void prefetch_to_write(const std::byte* line) {
+#if defined(__x86_64__)
+  asm("prefetchw %0" : : "m"(*line));  // the builtin needs a -march option for this
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 /// Buffers may be MPI_BOTTOM, and pointer arithmetic on null is undefined.
 inline std::byte* displaced(const void* base, Offset offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)

@@ -22,6 +22,7 @@ void UserBuffers::stage(const Portion& portion) {
 inline Bytes UserBuffers::add_regular(std::byte*& base, const void* buffer, const Datatype& type, Bytes count,
                                       int blocks, Use use) {
   base = displaced(buffer, type.true_lower_bound);
+  has_only_predefined_types_ = has_only_predefined_types_ && type.is_predefined;
   const Bytes size = count * type.size;
   if (!type.is_dense(count * blocks) && size != 0)
     stage({type, displaced(buffer, 0), count, blocks, use, 0, &base, nullptr});
@@ -146,6 +147,8 @@ void UserBuffers::describe(const tutti_arguments& arguments, Mode mode, int rank
   portions_.clear();
   staged_bytes_ = 0;
   unpacks_last_ = false;
+  has_only_predefined_types_ = element_.is_predefined = true;
+  input_ = output_ = nullptr;
   sizes_agree_ = true;
 
   if (is_reduction(call_.collective)) {

@@ -15,6 +15,19 @@ class UserBuffers {
   /// Reads no argument that MPI says is ignored, and keeps no pointer to an argument array.
   void describe(const tutti_arguments& arguments, Mode mode, int rank, int ranks);
 
+  /// Whether the same arguments will always mean the same call, on the buffers as they are given.
+  bool is_plain(const tutti_arguments& arguments) const {
+    return has_only_predefined_types_ && !is_staged() && !is_irregular(call_.collective) &&
+           (input_ == nullptr || input_ == arguments.send.buffer);
+  }
+  /// In place of `describe`, for arguments that were plain before.
+  void use_as_given(const tutti_arguments& arguments) {
+    input_ = displaced(arguments.send.buffer, 0);
+    output_ = displaced(arguments.receive.buffer, 0);
+    element_.is_predefined = true;
+    portions_.clear();
+  }
+
   const Call& call() const { return call_; }
   /// False for a call that sends itself a block of another size than it expects, which MPI forbids.
   bool sizes_agree() const { return sizes_agree_; }
@@ -34,7 +47,7 @@ class UserBuffers {
   /// The datatypes that the call uses after `describe`.
   template <class Visit>
   void for_each_type(Visit visit) const {
-    if (is_reduction(call_.collective)) visit(element_);
+    visit(element_);
     for (const Portion& portion : portions_) visit(portion.type);
   }
   Memory& staging() { return staging_; }
@@ -70,6 +83,7 @@ class UserBuffers {
   /// An in-place reduce_scatter may not overwrite its input until the end.
   bool unpacks_last_ = false;
   bool sizes_agree_ = true;
+  bool has_only_predefined_types_ = true;
   Memory staging_;
   std::vector<Convertor> convertors_;
   std::size_t packers_ = 0;

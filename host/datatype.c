@@ -16,21 +16,40 @@ void tutti_host_describe_type(MPI_Datatype type, struct tutti_host_type* descrip
 
 bool tutti_host_commutes(MPI_Op op) { return ompi_op_is_commute(op); }
 
-enum tutti_host_kernel tutti_host_kernel_of(MPI_Op op, MPI_Datatype type) {
-  if (!ompi_op_is_intrinsic(op) || !ompi_datatype_is_predefined(type)) return TUTTI_KERNEL_USER;
-  /* These sums saturate in the AVX code and wrap in its scalar tail. */
-  if (op == MPI_SUM && type->super.size <= 2 &&
-      (type->super.flags & OMPI_DATATYPE_FLAG_DATA_TYPE) != OMPI_DATATYPE_FLAG_DATA_FLOAT) {
-    return type->super.size == 1 ? TUTTI_KERNEL_SUM_8 : TUTTI_KERNEL_SUM_16;
+enum tutti_host_number tutti_host_number_of(MPI_Datatype type) {
+  if (!ompi_datatype_is_predefined(type)) return TUTTI_OTHER;
+  /* Open MPI's table has these wrong, or lacks them in some releases. */
+  if (type == MPI_OFFSET || type == MPI_LONG) return TUTTI_SIGNED;
+  if (type == MPI_UNSIGNED_LONG) return TUTTI_UNSIGNED;
+  switch (ompi_op_ddt_map[type->id]) {
+    case OMPI_OP_BASE_TYPE_INT8_T:
+    case OMPI_OP_BASE_TYPE_INT16_T:
+    case OMPI_OP_BASE_TYPE_INT32_T:
+    case OMPI_OP_BASE_TYPE_INT64_T:
+    case OMPI_OP_BASE_TYPE_INTEGER:
+    case OMPI_OP_BASE_TYPE_INTEGER1:
+    case OMPI_OP_BASE_TYPE_INTEGER2:
+    case OMPI_OP_BASE_TYPE_INTEGER4:
+    case OMPI_OP_BASE_TYPE_INTEGER8: return TUTTI_SIGNED;
+    case OMPI_OP_BASE_TYPE_UINT8_T:
+    case OMPI_OP_BASE_TYPE_UINT16_T:
+    case OMPI_OP_BASE_TYPE_UINT32_T:
+    case OMPI_OP_BASE_TYPE_UINT64_T:
+    case OMPI_OP_BASE_TYPE_BYTE: return TUTTI_UNSIGNED;
+    case OMPI_OP_BASE_TYPE_FLOAT:
+    case OMPI_OP_BASE_TYPE_DOUBLE:
+    case OMPI_OP_BASE_TYPE_REAL:
+    case OMPI_OP_BASE_TYPE_REAL4:
+    case OMPI_OP_BASE_TYPE_REAL8:
+    case OMPI_OP_BASE_TYPE_DOUBLE_PRECISION:
+      return type->super.size <= sizeof(double) ? TUTTI_REAL : TUTTI_OTHER;
+    default: return TUTTI_OTHER;
   }
-  /* These are compared with the wrong sign. */
-  if (op == MPI_MIN || op == MPI_MAX) {
-    if (type == MPI_UNSIGNED_LONG)
-      return op == MPI_MIN ? TUTTI_KERNEL_MIN_UNSIGNED_LONG : TUTTI_KERNEL_MAX_UNSIGNED_LONG;
-    if (type == MPI_OFFSET) return op == MPI_MIN ? TUTTI_KERNEL_MIN_OFFSET : TUTTI_KERNEL_MAX_OFFSET;
-  }
-  return op->o_3buff_intrinsic.fns[ompi_op_ddt_map[type->id]] != NULL ? TUTTI_KERNEL_BUILTIN
-                                                                      : TUTTI_KERNEL_USER;
+}
+
+bool tutti_host_is_builtin(MPI_Op op, MPI_Datatype type) {
+  return ompi_op_is_intrinsic(op) && ompi_datatype_is_predefined(type) &&
+         op->o_3buff_intrinsic.fns[ompi_op_ddt_map[type->id]] != NULL;
 }
 
 void tutti_host_reduce(MPI_Op op, MPI_Datatype type, const void* left, void* right, int count) {

@@ -71,21 +71,13 @@ struct tutti_host_type {
   bool is_predefined;
 };
 
-enum tutti_host_kernel {
-  TUTTI_KERNEL_USER,    /* only tutti_host_reduce */
-  TUTTI_KERNEL_BUILTIN, /* tutti_host_reduce_into too */
-  /* Open MPI gets these wrong. */
-  TUTTI_KERNEL_SUM_8,
-  TUTTI_KERNEL_SUM_16,
-  TUTTI_KERNEL_MIN_UNSIGNED_LONG,
-  TUTTI_KERNEL_MAX_UNSIGNED_LONG,
-  TUTTI_KERNEL_MIN_OFFSET,
-  TUTTI_KERNEL_MAX_OFFSET
-};
+enum tutti_host_number { TUTTI_SIGNED, TUTTI_UNSIGNED, TUTTI_REAL /* float or double */, TUTTI_OTHER };
 
 void tutti_host_describe_type(MPI_Datatype type, struct tutti_host_type* description);
 bool tutti_host_commutes(MPI_Op op);
-enum tutti_host_kernel tutti_host_kernel_of(MPI_Op op, MPI_Datatype type);
+enum tutti_host_number tutti_host_number_of(MPI_Datatype type);
+/* Whether tutti_host_reduce_into can apply the operation to the type. */
+bool tutti_host_is_builtin(MPI_Op op, MPI_Datatype type);
 /* right = left (op) right */
 void tutti_host_reduce(MPI_Op op, MPI_Datatype type, const void* left, void* right, int count);
 void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right,

@@ -1,5 +1,8 @@
-/* Debian's Open MPI 5.0 leaves this header out. Tutti needs nothing from it but pthreads' types. */
+/* Debian's Open MPI 5.0 leaves this header out. Its other headers need pthreads' types and this function. */
 #pragma once
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+
+static inline void opal_thread_yield(void) { sched_yield(); }
