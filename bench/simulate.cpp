@@ -111,7 +111,8 @@ class Simulation {
     std::fflush(stdout);
   }
 
-  /// A job that grows by some factor should take no less time, and at most that factor more.
+  /// A job that grows by some factor should take no less time, and at most that factor more. With a block for
+  /// each rank, all ranks together move its square more.
   template <class Number>
   void print_cliffs_along(Number Cell::*axis, const std::vector<Number>& values) const {
     for (const auto& [cell, seconds] : first_times_) {
@@ -121,7 +122,8 @@ class Simulation {
       next.*axis = value[1];
       if (!first_times_.contains(next)) continue;
       const double change = first_times_.at(next) / seconds;
-      const double growth = static_cast<double>(value[1]) / static_cast<double>(value[0]);
+      const double factor = static_cast<double>(value[1]) / static_cast<double>(value[0]);
+      const double growth = next.bytes != cell.bytes || is_vector(cell.collective) ? factor : factor * factor;
       if (change > options_.cliff * growth || change * options_.cliff < 1) {
         fmt::print("cliff {:.2f}: {} to {} x {} {}\n", change, cell.spell(), next.nodes, next.ppn,
                    spell_size(next.bytes));
