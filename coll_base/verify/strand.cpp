@@ -61,7 +61,7 @@ void Strand::check_nothing_in_flight() const {
   if (sends_.complete != assignment_.plan->sends || receives_.complete != assignment_.plan->receives) {
     throw Fault("the plan miscounts its messages");
   }
-  if (!loans_.empty()) throw Fault("a lent piece was not reclaimed");
+  if (loan_) throw Fault("a lent piece was not reclaimed");
   if (open_publication_ || inboxes_[0] || inboxes_[1] || (published_ && published_->phase == phase_)) {
     throw Fault("a phase was not released");
   }

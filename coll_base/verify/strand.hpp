@@ -133,7 +133,7 @@ class Strand {
   Memory outbox_;
   std::optional<Published> published_;
   std::array<std::optional<Range>, 2> inboxes_;
-  std::vector<Loan> loans_;
+  std::optional<Loan> loan_;
   std::vector<Strand*> watchers_;
 };
 

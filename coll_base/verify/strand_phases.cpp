@@ -61,6 +61,7 @@ void Strand::check_publication_was_read() const {
 
 bool Strand::open(const Step& step) {
   if (open_publication_ || (published_ && published_->phase == phase_)) throw Fault("opens twice in a phase");
+  if (loan_) throw Fault("opens before it has reclaimed its lent pieces");
   if (published_ && !have_released(published_->publication.reader_mask, published_->phase)) return false;
   check_publication_was_read();
   if (sends_from(outbox_)) throw Fault("reuses the outbox while it sends from it");
@@ -110,7 +111,7 @@ void Strand::publish(const Step& step) {
       ++published.unread;
     }
   }
-  if (!loan.ranges.empty()) loans_.push_back(std::move(loan));
+  if (!loan.ranges.empty()) loan_ = std::move(loan);
   published_ = std::move(published);
   wake_watchers();
 }
@@ -145,14 +146,11 @@ bool Strand::take_piece(const Step& step) {
 }
 
 bool Strand::reclaim(const Step& step) {
-  const auto loan = std::find_if(loans_.begin(), loans_.end(), [&step](const Loan& candidate) {
-    return candidate.publication == step.peer;
-  });
-  if (loan == loans_.end()) throw Fault("reclaims what it has not lent");
-  if (loan->phase == phase_) throw Fault("reclaims before it has released the phase");
-  if (!have_released(publication_of(step).reader_mask, loan->phase)) return false;
-  for (const Range& range : loan->ranges) range.memory->unpin(range.offset, range.size);
-  loans_.erase(loan);
+  if (!loan_ || loan_->publication != step.peer) throw Fault("reclaims what it has not lent");
+  if (loan_->phase == phase_) throw Fault("reclaims before it has released the phase");
+  if (!have_released(publication_of(step).reader_mask, loan_->phase)) return false;
+  for (const Range& range : loan_->ranges) range.memory->unpin(range.offset, range.size);
+  loan_.reset();
   return true;
 }
 

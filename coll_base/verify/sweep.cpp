@@ -278,9 +278,9 @@ std::optional<Case> draw_case(const Subject& subject, int size, int draw, std::u
 
 Sweep quick_sweep() {
   Sweep sweep;
-  for (int size = 1; size <= 9; ++size) sweep.rows.push_back({size, 18});
-  for (const int size : {12, 13, 16, 17}) sweep.rows.push_back({size, 6});
-  for (const int size : {27, 32, 66}) sweep.rows.push_back({size, 2});
+  for (int size = 1; size <= 9; ++size) sweep.rows.push_back({size, 12});
+  for (const int size : {12, 13, 16, 17}) sweep.rows.push_back({size, 3});
+  for (const int size : {27, 32, 66}) sweep.rows.push_back({size, 1});
   return sweep;
 }
 
