@@ -61,7 +61,7 @@ class Matrix : public InSetting {};
 TEST_P(Matrix, EveryAlgorithmIsRight) {
   // Flat algorithms do not see the hosts, and run faster on one. They also serve as han's inter stage.
   const char* filter = GetParam().placement[0] == 0 ? "Matrix/whole/*" : "Matrix/int*:Matrix/whole/*.han";
-  expect_success(suite(filter, {own_seed(), "--cases=4"}));
+  expect_success(suite(filter, {own_seed(), "--cases=6"}));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Matrix,

@@ -171,6 +171,11 @@ bool Buffer::wipe() {
   Unit blank;
   blank.fill(filler);
   for (const Slot& slot : slots_) {
+    const Run& first = slot.footprint.runs[0];
+    if (std::cmp_equal(first.size, slot.footprint.stride)) {
+      std::fill_n(origin_ + slot.position + first.offset, slot.units * first.size, filler);
+      continue;
+    }
     for (int index = 0; index < slot.units; ++index) {
       write_unit(slot.footprint, origin_ + slot.position, index, blank);
     }

@@ -46,6 +46,8 @@ std::vector<int> Random::permutation(std::size_t size) {
 }
 
 Case random_case(Random& random, Collective collective, Mode mode, int ranks, int most_units) {
+  // A rank has a block for each other one, and the time of a test should not grow with their square.
+  if (!is_vector(collective)) most_units = std::max(1, most_units / std::max(1, ranks / 2));
   const std::array limits{1, ranks, 3 * ranks, 100, most_units / 10, most_units, most_units};
   Case drawn{.collective = collective, .mode = mode};
   drawn.units = random.one_in(16) ? 0 : 1 + random.below(std::clamp(random.pick(limits), 1, most_units));
@@ -91,7 +93,7 @@ void run_case(const Case& wanted, MPI_Comm comm, const std::string& label) {
 }
 
 void for_each_kind_of_call(MPI_Comm comm, const std::function<void(const Case&)>& action) {
-  constexpr std::array sizes{1, 300, 8000};
+  constexpr std::array sizes{1, 300, 6000};
   Random random(size_of(comm));
   for (const Collective collective : all_collectives) {
     for (const Mode mode : all_modes) {
