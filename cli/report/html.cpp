@@ -20,6 +20,7 @@ figcaption { font-weight: 600; }
 .row { display: flex; flex-wrap: wrap; column-gap: 2rem; }
 svg { max-width: 100%; height: auto; font-size: 12px; fill: #1d2430; }
 svg .tile:hover, svg circle:hover { stroke: #000; stroke-width: 1.5; }
+svg:has(.curve:hover) .curve:not(:hover) { opacity: .15; }
 svg .label { pointer-events: none; }
 .legend { display: flex; flex-wrap: wrap; gap: .1rem 1rem; font-size: 13px; margin: .3rem 0; }
 .legend i { display: inline-block; width: .9em; height: .9em; margin-right: .35em; vertical-align: -.1em; border-radius: 2px; }

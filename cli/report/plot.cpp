@@ -15,6 +15,7 @@ namespace {
 
 /// A generous mean, at the page's font size.
 constexpr double letter_width = 7;
+constexpr double line_height = 14;
 constexpr std::size_t longest_label = 56;
 
 /// A line for each decade, and at 2 and 5 between them where there is room.
@@ -53,7 +54,8 @@ Axis size_axis(Bytes least, Bytes most, std::size_t most_ticks) {
 Axis duration_axis(double most_seconds, std::string title) {
   Axis axis{0, std::max(most_seconds, 1e-9) * 1.02, std::move(title), {}, true};
   const double decade = std::pow(10, std::floor(std::log10(axis.end)));
-  const double step = axis.end > 5 * decade ? decade : axis.end > 2 * decade ? decade / 2 : decade / 5;
+  const double leading = axis.end / decade;
+  const double step = decade * (leading > 6 ? 2 : leading > 3 ? 1 : leading > 1.2 ? 0.5 : 0.2);
   for (int i = 0; i * step <= axis.end; ++i) axis.ticks.push_back({i * step, spell_seconds(i * step)});
   return axis;
 }
@@ -68,18 +70,24 @@ Axis row_axis(const std::vector<std::string>& labels) {
 Plot::Plot(std::string name, Axis x, Axis y, int width, int height)
     : name_(std::move(name)), x_(std::move(x)), y_(std::move(y)), width_(width), height_(height) {}
 
-void Plot::add_tile(const Area& area, std::string_view colour, std::string_view tip, std::string_view label) {
+void Plot::add_tile(const Area& area, std::string_view colour, std::string_view tip,
+                    const std::vector<std::string>& lines) {
   const double left = x_of(area.left);
   const double top = y_of(area.top);
   const double width = x_of(area.right) - left;
   const double height = y_of(area.bottom) - top;
+  const double gap = std::min(width, height) > 10 ? 0.5 : 0;
   marks_ += fmt::format(
-      R"(<rect class="tile" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}">{}</rect>)", left,
-      top, width, height, colour, element("title", tip));
-  if (!label.empty() && static_cast<double>(label.size()) * letter_width <= width) {
-    marks_ +=
-        fmt::format(R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="middle" fill="#fff">{}</text>)",
-                    left + width / 2, top + height / 2 + 4, escape(label));
+      R"(<rect class="tile" x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}" fill="{}">{}</rect>)",
+      left + gap, top + gap, width - 2 * gap, height - 2 * gap, colour, element("title", tip));
+  double baseline = top + (height - line_height * (static_cast<double>(lines.size()) - 1)) / 2 + 4;
+  for (const std::string& line : lines) {
+    if (static_cast<double>(line.size()) * letter_width <= width) {
+      marks_ += fmt::format(
+          R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="middle" fill="#fff">{}</text>)",
+          left + width / 2, baseline, escape(line));
+    }
+    baseline += line_height;
   }
   marks_ += '\n';
 }
@@ -101,9 +109,11 @@ void Plot::add_curve(const Curve& curve) {
                           is_halo ? 6 : 3, curve.colour, element("title", dot.tip));
     }
   }
-  marks_ += fmt::format(
-      R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}" stroke-dasharray="{}"/>{})", points,
-      curve.colour, is_halo ? 8 : 1.6, curve.style == Curve::Style::dashed ? "5 3" : "none", dots);
+  marks_ +=
+      fmt::format(R"(<g class="curve"><polyline points="{}" fill="none" stroke="{}" stroke-width="{}" )"
+                  R"(stroke-dasharray="{}">{}</polyline>{}</g>)",
+                  points, curve.colour, is_halo ? 8 : 1.6,
+                  curve.style == Curve::Style::dashed ? "5 3" : "none", element("title", curve.name), dots);
   marks_ += '\n';
 }
 

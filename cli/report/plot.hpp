@@ -49,6 +49,7 @@ struct Dot {
 
 struct Curve {
   enum class Style { plain, dashed, halo };
+  std::string name;
   std::string colour;
   std::vector<Dot> dots{};  ///< by rising size
   Style style = Style::plain;
@@ -59,8 +60,9 @@ class Plot {
   /// The size is that of the area between the axes, in pixels.
   Plot(std::string name, Axis x, Axis y, int width, int height);
 
-  /// The label is left out where it does not fit.
-  void add_tile(const Area& area, std::string_view colour, std::string_view tip, std::string_view label = {});
+  /// A line of text that does not fit in the tile is left out.
+  void add_tile(const Area& area, std::string_view colour, std::string_view tip,
+                const std::vector<std::string>& lines = {});
   void add_curve(const Curve& curve);
   std::string svg() const;
 

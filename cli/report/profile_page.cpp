@@ -29,8 +29,9 @@ std::string bar_figure(std::vector<const ProfileRow*> rows) {
   for (const ProfileRow* row : rows) {
     const auto& [kind, totals] = *row;
     const std::string& algorithm = kind.whole.algorithm;
-    labels.push_back(fmt::format("{} {} {} {}", call_of(kind), layout_of(kind), sizes_of(kind),
-                                 algorithm.substr(0, algorithm.find(' '))));
+    labels.push_back(fmt::format("{} {} {} {}{}", call_of(kind), layout_of(kind), sizes_of(kind),
+                                 algorithm.substr(0, algorithm.find(' ')),
+                                 kind.communicator.empty() ? "" : " on " + kind.communicator));
     longest =
         std::max({longest, totals.slowest_inside, totals.inside / static_cast<double>(totals.processes)});
   }
@@ -64,27 +65,25 @@ std::string bar_figure(std::vector<const ProfileRow*> rows) {
 }
 
 std::string size_figure(const std::vector<const ProfileRow*>& rows) {
+  std::vector<std::string> labels;
+  std::map<std::string, std::map<Bytes, profile::Totals>> sizes_by_label;
+  for (const ProfileRow* row : rows) {
+    const std::string label = fmt::format("{} {}", call_of(row->first), layout_of(row->first));
+    if (!sizes_by_label.contains(label)) labels.push_back(label);
+    sizes_by_label[label][row->first.least_bytes].add(row->second);
+  }
+  labels.resize(std::min(labels.size(), most_curves));
   std::vector<Swatch> swatches;
   std::vector<Curve> curves;
-  for (const ProfileRow* row : rows) {
-    const auto& [kind, totals] = *row;
-    const std::string label = fmt::format("{} {}", call_of(kind), layout_of(kind));
-    const std::size_t index = std::find_if(swatches.begin(), swatches.end(),
-                                           [&](const Swatch& swatch) { return swatch.label == label; }) -
-                              swatches.begin();
-    if (index == most_curves) continue;
-    if (index == swatches.size()) {
-      swatches.push_back({category_colour(index), label});
-      curves.push_back({category_colour(index)});
+  for (const std::string& label : labels) {
+    swatches.push_back({category_colour(curves.size()), label});
+    curves.push_back({label, swatches.back().colour});
+    for (const auto& [least, totals] : sizes_by_label[label]) {
+      const Bytes bytes = totals.mean_call_bytes();
+      const double seconds = totals.in_flight / static_cast<double>(totals.calls);
+      curves.back().dots.push_back(
+          {bytes, seconds, fmt::format("{}, {} bytes: {}", label, bytes, spell_seconds(seconds))});
     }
-    const double seconds = totals.in_flight / static_cast<double>(totals.calls);
-    curves[index].dots.push_back({totals.mean_call_bytes(), seconds,
-                                  fmt::format("{}, {} bytes: {} with {}", label, totals.mean_call_bytes(),
-                                              spell_seconds(seconds), decision_of(kind))});
-  }
-  for (Curve& curve : curves) {
-    std::stable_sort(curve.dots.begin(), curve.dots.end(),
-                     [](const Dot& left, const Dot& right) { return left.bytes < right.bytes; });
   }
   const std::string name = "From a call's start to its completion, by size";
   return figure(name, legend(swatches) + time_plot(name, curves, 1000, 280));
@@ -173,7 +172,7 @@ std::string profile_page(const Profile& profile) {
   for (const std::string& line : headlines_of(profile)) html += element("p", line);
   if (const std::vector<const ProfileRow*> rows = consumers_of(profile); !rows.empty())
     html += bar_figure(rows) + size_figure(rows);
-  html += to_html(time_tables(profile)) + traffic_section(profile) +
+  html += traffic_section(profile) + to_html(time_tables(profile)) +
           to_html({{link_table(profile, most_links)}}) + to_html(rule_tables(profile));
   return page("Collectives of " + profile.program, html);
 }

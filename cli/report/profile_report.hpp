@@ -26,7 +26,7 @@ std::vector<Table> rule_tables(const profile::Profile& profile);
 /// "allreduce", "iallreduce" or "allreduce_init".
 std::string call_of(const profile::Kind& kind);
 std::string layout_of(const profile::Kind& kind);
-/// "4K..8K", which stops short of 8K.
+/// "4K..<8K"
 std::string sizes_of(const profile::Kind& kind);
 /// The algorithms with their rules, and the communicator.
 std::string decision_of(const profile::Kind& kind);

@@ -15,6 +15,7 @@ using profile::Profile;
 using profile::Totals;
 
 constexpr const char* unknown = "-";
+constexpr const char* in_stock = " in stock";
 
 double mean_of(double sum, std::uint64_t count) { return sum / static_cast<double>(count); }
 
@@ -34,7 +35,9 @@ Totals sum_of(const Profile& profile) {
 
 Table call_table(const Profile& profile) {
   std::map<std::string, Totals> by_call;
-  for (const ProfileRow* row : consumers_of(profile)) by_call[call_of(row->first)].add(row->second);
+  // Stock's traffic is unknown, so its calls stay apart.
+  for (const ProfileRow* row : consumers_of(profile))
+    by_call[call_of(row->first) + (row->first.is_stock() ? in_stock : "")].add(row->second);
   std::vector<std::pair<std::string, Totals>> calls(by_call.begin(), by_call.end());
   std::stable_sort(calls.begin(), calls.end(), [](const auto& left, const auto& right) {
     return left.second.inside > right.second.inside;
@@ -44,10 +47,11 @@ Table call_table(const Profile& profile) {
               {{"call", false}, {"share"}, {"time"}, {"calls of all ranks"}, {"on node"}, {"between nodes"}}};
   const double all = sum_of(profile).inside;
   for (const auto& [call, totals] : calls) {
-    table.rows.push_back(
-        {{call, spell_share(totals.inside, all),
-          spell_seconds(mean_of(totals.inside, profile.covered_ranks())), std::to_string(totals.calls),
-          volume(totals.on_node_bytes), volume(totals.between_nodes_bytes)}});
+    const bool is_stock = call.ends_with(in_stock);
+    table.rows.push_back({{call, spell_share(totals.inside, all),
+                           spell_seconds(mean_of(totals.inside, profile.covered_ranks())),
+                           std::to_string(totals.calls), is_stock ? unknown : volume(totals.on_node_bytes),
+                           is_stock ? unknown : volume(totals.between_nodes_bytes)}});
   }
   return table;
 }
@@ -56,7 +60,7 @@ Table consumer_table(const Profile& profile) {
   Table table{
       "Top consumers",
       "Calls and times are for one rank that took part; bytes are for the whole job. A layout is nodes x "
-      "ranks per node, and a size range stops short of its upper end. Waiting is all the time that is not "
+      "ranks per node. Waiting is all the time that is not "
       "spent moving or reducing data in memory, so it includes the network. A nonblocking call's time is "
       "what Tutti spent on it, and it is in flight from its start to its completion.",
       {{"call", false},
@@ -72,7 +76,7 @@ Table consumer_table(const Profile& profile) {
        {"reduce"},
        {"in flight"},
        {"on node"},
-       {"off node"}}};
+       {"between"}}};
   const double all = sum_of(profile).inside;
   for (const ProfileRow* row : consumers_of(profile)) {
     const Kind& kind = row->first;
@@ -119,7 +123,7 @@ std::string layout_of(const Kind& kind) { return spell_layout(kind.nodes, kind.p
 std::string sizes_of(const Kind& kind) {
   if (!has_common_size(kind.collective)) return "any";
   if (kind.least_bytes == kind.most_bytes) return spell_size(kind.least_bytes);
-  return fmt::format("{}..{}", spell_size(kind.least_bytes), spell_size(kind.most_bytes + 1));
+  return fmt::format("{}..<{}", spell_size(kind.least_bytes), spell_size(kind.most_bytes + 1));
 }
 
 std::string decision_of(const Kind& kind) {

@@ -53,8 +53,8 @@ std::string headline_of(const Measurements& measurements) {
       seconds += point.seconds_spent;
     }
   }
-  return fmt::format("Measured {} of {} series in {}. Another candidate beat the default at {} of them.",
-                     count_of(sizes, "size"), measurements.size(), spell_seconds(seconds), improved);
+  return fmt::format("Measured {} of call, layout and size in {}. Another candidate beat the default in {}.",
+                     count_of(sizes, "combination"), spell_seconds(seconds), improved);
 }
 
 std::vector<Table> tables_of(const Measurements& measurements) {
@@ -120,7 +120,7 @@ std::string winner_map(const Layouts& layouts, const Colours& colours) {
   }
   const std::string name = "Winner by layout and size";
   Plot plot(name, size_axis(sizes.first, sizes.last, 24), row_axis(labels), 1040,
-            28 * static_cast<int>(layouts.size()));
+            36 * static_cast<int>(layouts.size()));
   double top = 0;
   for (const auto* layout : layouts) {
     const tune::Points& points = layout->second;
@@ -131,12 +131,14 @@ std::string winner_map(const Layouts& layouts, const Colours& colours) {
                                                 : (size_position(bytes) + size_position(next->first)) / 2;
       const std::string gain =
           point.winner == point.by_default ? "" : fmt::format("{:.2f}x", point.speedup());
+      std::vector<std::string> lines{algorithm_of(point.winner)};
+      if (!gain.empty()) lines.push_back(gain);
       plot.add_tile(
-          {left, right - (right - left) / 50, top + 0.04, top + 0.96}, colours.at(algorithm_of(point.winner)),
+          {left, right, top, top + 1}, colours.at(algorithm_of(point.winner)),
           fmt::format("{} at {}: {}, {}, {}", layout_of(layout->first), spell_size(bytes),
                       point.winner.label(), time_of(point.result_of(point.winner)),
                       gain.empty() ? "the default" : gain + " the speed of " + point.by_default.label()),
-          gain);
+          lines);
       left = right;
     }
     ++top;
@@ -144,9 +146,27 @@ std::string winner_map(const Layouts& layouts, const Colours& colours) {
   return figure(name, plot.svg());
 }
 
+/// For a series of one size, such as a barrier's.
+std::string ranking_plot(const std::string& name, std::vector<Curve> curves) {
+  std::stable_sort(curves.begin(), curves.end(), [](const Curve& left, const Curve& right) {
+    return left.dots[0].seconds < right.dots[0].seconds;
+  });
+  std::vector<std::string> labels;
+  labels.reserve(curves.size());
+  for (const Curve& curve : curves) labels.push_back(curve.name + (curve.dots[0].is_wrong ? " (wrong)" : ""));
+  Plot plot(name, duration_axis(curves.back().dots[0].seconds, "time per call"), row_axis(labels), 380,
+            20 * static_cast<int>(curves.size()));
+  double top = 0;
+  for (const Curve& curve : curves) {
+    plot.add_tile({0, curve.dots[0].seconds, top + 0.15, top + 0.85}, curve.colour, curve.dots[0].tip);
+    ++top;
+  }
+  return plot.svg();
+}
+
 /// One curve for each algorithm, with its best parameters at each size.
 std::string time_figure(const Measurements::value_type& layout, const Colours& colours) {
-  Curve defaults{default_colour, {}, Curve::Style::halo};
+  Curve defaults{"the default", default_colour, {}, Curve::Style::halo};
   std::map<std::string, Curve> by_algorithm;
   for (const auto& [bytes, point] : layout.second) {
     std::set<std::string> drawn;
@@ -159,17 +179,19 @@ std::string time_figure(const Measurements::value_type& layout, const Colours& c
       if (result.candidate == point.by_default) defaults.dots.push_back(dot);
       if (result.is_right && !drawn.insert(algorithm).second) continue;
       const auto style = result.candidate.is_stock() ? Curve::Style::dashed : Curve::Style::plain;
-      by_algorithm.try_emplace(algorithm, Curve{colours.at(algorithm), {}, style})
+      by_algorithm.try_emplace(algorithm, Curve{algorithm, colours.at(algorithm), {}, style})
           .first->second.dots.push_back(dot);
     }
   }
   if (by_algorithm.empty()) return {};
-  std::vector<Curve> curves{defaults};
+  std::vector<Curve> curves;
+  if (!defaults.dots.empty()) curves.push_back(defaults);
   for (auto& [algorithm, curve] : by_algorithm) curves.push_back(std::move(curve));
   const tune::Series& series = layout.first;
   const std::string name = fmt::format("{}: {} on {}", layout_of(series), count_of(series.ranks, "rank"),
                                        count_of(series.nodes, "node"));
-  return figure(name, time_plot(name, curves, 460, 260));
+  return figure(name,
+                layout.second.size() == 1 ? ranking_plot(name, curves) : time_plot(name, curves, 460, 260));
 }
 
 std::string section_of(const std::string& call, const Layouts& layouts, bool is_unfolded) {
