@@ -119,7 +119,9 @@ class JobLoader {
       return load_rule_file(path, options);
     }
     const std::string owner(name_of(component_of(options)));
-    if (const auto text = setting(owner, "dynamic_rules_fileformat")) {
+    // Tuned's format is for Tutti's file only if tuned has none of its own.
+    const bool has_format = component == owner || !setting(owner, "dynamic_rules_filename");
+    if (const auto text = has_format ? setting(owner, "dynamic_rules_fileformat") : std::nullopt) {
       constexpr std::array<Format, 3> formats{Format::classic, Format::nodes, Format::nodes_with_requests};
       const std::uint64_t number = parse_stock_number(*text).value_or(formats.size());
       if (number >= formats.size()) {

@@ -290,25 +290,24 @@ class Tabulator {
 }  // namespace
 
 std::vector<StockCollective> tabulate(const Rules& rules, const StockTarget& target,
-                                      std::vector<std::string>& sentences) {
-  Losses losses(sentences);
+                                      std::vector<std::string>& losses) {
+  Losses found(losses);
   std::vector<Tabulator> tabulators;
   tabulators.reserve(all_collectives.size());
-  for (const Collective collective : all_collectives) tabulators.emplace_back(collective, target, losses);
+  for (const Collective collective : all_collectives) tabulators.emplace_back(collective, target, found);
   bool has_other_modes = false;
   for (const Rule& rule : rules) {
     if (rule.level != Level::whole) {
-      losses.add(rule, "left out: stock's tuned has no levels");
+      found.add(rule, "left out: stock's tuned has no levels");
     } else if (!rule.modes.contains(Mode::blocking)) {
-      losses.add(rule, "left out: stock's tuned serves only blocking calls");
+      found.add(rule, "left out: stock's tuned serves only blocking calls");
     } else {
       if (rule.modes != modes_of(tuned) && !std::exchange(has_other_modes, true)) {
-        losses.add(rule, "this rule and the later ones will steer blocking calls only");
+        found.add(rule, "this rule and the later ones will steer blocking calls only");
       }
       if (EnumSet{Collective::scan, Collective::exscan}.contains(rule.collective()) &&
           !(rule.conditions->bytes.empty() && rule.conditions->total.empty())) {
-        losses.add(rule,
-                   "stock compares a scan's sizes with one element times the ranks, whatever the count");
+        found.add(rule, "stock compares a scan's sizes with one element times the ranks, whatever the count");
       }
       tabulators[index_of(rule.collective())].add(rule);
     }

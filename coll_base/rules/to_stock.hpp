@@ -24,7 +24,7 @@ struct StockText {
   std::vector<std::string> losses;
 };
 
-/// Throws `std::runtime_error` if `ppn` is needed and missing, or if the text would be past the limits.
+/// Throws `std::runtime_error` if `ppn` is needed and missing, or if the rules need millions of blocks.
 StockText write_stock(const Rules& rules, const StockTarget& target);
 
 }  // namespace tutti

@@ -56,6 +56,15 @@ TEST_F(RuleSources, AlgorithmZeroMeansTheDefaultsAndNotALaterFile) {
   EXPECT_EQ(bcast_rule(libnbc).origin.spell(), native + ":1");
 }
 
+TEST_F(RuleSources, AFormatSettingIsForItsOwnFile) {
+  const JobRules job =
+      load_job({{"tutti_rules_filename", classic},
+                {"tuned_dynamic_rules_filename", folder.write("nodes", "1 9 1 1 1 2 1 0 1 0 0")},
+                {"tuned_dynamic_rules_fileformat", "1"}});
+  EXPECT_EQ(job.loaded.messages, "");
+  EXPECT_EQ(job.loaded.rules.size(), 2U);
+}
+
 TEST_F(RuleSources, HansFileHandsCallsToTunedsFile) {
   const std::string han = folder.write("han", "1\nbcast\n1\n2\n1\n1\n3\n0 han\n128 tuned\n256 adapt\n");
   const Settings settings{{"han_dynamic_rules_filename", han}, {"tuned_dynamic_rules_filename", classic}};
