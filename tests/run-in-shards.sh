@@ -4,7 +4,8 @@ set -euo pipefail
 
 readonly shards=3
 logs=$(mktemp -d)
-trap 'rm -r "$logs"' EXIT
+# Also when interrupted. `make distcheck` removes its own logs, so TUTTI_TEST_LOG can name a copy.
+trap 'cat "$logs"/* | tee "${TUTTI_TEST_LOG:-/dev/null}"; rm -r "$logs"' EXIT
 
 processes=()
 for ((shard = 0; shard < shards; shard++)); do
@@ -13,6 +14,4 @@ for ((shard = 0; shard < shards; shard++)); do
 done
 status=0
 for process in "${processes[@]}"; do wait "$process" || status=1; done
-# `make distcheck` removes its own logs, so TUTTI_TEST_LOG can name a copy.
-cat "$logs"/* | tee "${TUTTI_TEST_LOG:-/dev/null}"
 exit $status
