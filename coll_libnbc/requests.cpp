@@ -6,6 +6,7 @@
 
 #include "coll_libnbc/request.hpp"
 #include "engine/pool.hpp"
+#include "engine/waiting.hpp"
 
 namespace tutti::nonblocking {
 namespace {
@@ -19,7 +20,7 @@ engine::Pool<Request> pool;
 /// because sending can run the progress loop, which can start a call.
 std::recursive_mutex mutex;
 std::vector<Request*> active;
-std::atomic<bool> has_active = false;
+
 bool is_advancing = false;
 bool is_in_progress_loop = false;
 
@@ -36,8 +37,8 @@ bool advance(Request& request, bool is_starting) {
   return has_ended;
 }
 
-int progress() {
-  if (!has_active.load(std::memory_order_relaxed)) return 0;
+/// Returns how many requests have moved.
+int advance_all() {
   std::unique_lock lock(mutex, std::defer_lock);
   if ((engine::threads_enabled && !lock.try_lock()) || is_advancing) return 0;
   is_advancing = true;
@@ -55,9 +56,14 @@ int progress() {
     }
   }
   active.resize(kept);
-  has_active.store(kept != 0, std::memory_order_relaxed);
+  engine::requests_in_flight.store(kept, std::memory_order_relaxed);
   is_advancing = false;
-  if (lock) lock.unlock();
+  return events;
+}
+
+int progress() {
+  if (engine::requests_in_flight.load(std::memory_order_relaxed) == 0) return 0;
+  const int events = advance_all();
   if (events == 0 && engine::job().is_crowded() && !tutti_host_yields_when_idle()) sched_yield();
   return events;
 }
@@ -65,7 +71,7 @@ int progress() {
 /// Starts the operation and runs it as far as it goes. Says whether that was to its end.
 bool start(Request& request, engine::Placement placement) {
   if (active.size() == active.capacity()) active.reserve(2 * active.size() + 16);
-  request.operation.start(placement, 0);
+  request.operation.start(placement, engine::job().is_crowded());
   if (is_advancing) return false;
   is_advancing = true;
   const bool has_ended = advance(request, true);
@@ -76,8 +82,11 @@ bool start(Request& request, engine::Placement placement) {
 
 void keep_advancing(Request& request) {
   active.push_back(&request);
-  has_active.store(true, std::memory_order_relaxed);
-  if (!std::exchange(is_in_progress_loop, true)) tutti_host_add_progress(progress);
+  engine::requests_in_flight.store(active.size(), std::memory_order_relaxed);
+  if (!std::exchange(is_in_progress_loop, true)) {
+    tutti_host_add_progress(progress);
+    tutti_host_intercept_waits(true);
+  }
 }
 
 void start_clock(Request& request) {
@@ -139,12 +148,25 @@ void start_persistent(Request& request) try {
   request.complete(engine::current_error_code());
 }
 
+/// MPI_Wait would turn the whole progress loop. For a lone request, waiting as a blocking call does is
+/// quicker.
+void await(Request& request) {
+  const auto is_alone = [&] { return active.size() == 1 && active.front() == &request; };
+  if (engine::threads_enabled || is_advancing || !is_alone()) return;
+  request.operation.spin_for(engine::Waiter::polls_per_turn(engine::job().is_crowded()));
+  engine::Waiter waiter(request.operation, 1);
+  for (int events = advance_all(); is_alone(); events = advance_all()) waiter.take_turn(events > 0);
+}
+
 }  // namespace
 
 void close() {
-  if (std::exchange(is_in_progress_loop, false)) tutti_host_remove_progress(progress);
+  if (std::exchange(is_in_progress_loop, false)) {
+    tutti_host_remove_progress(progress);
+    tutti_host_intercept_waits(false);
+  }
   active.clear();
-  has_active = false;
+  engine::requests_in_flight = 0;
   pool.clear();
 }
 
@@ -168,6 +190,8 @@ int tutti_make_persistent(tutti_communicator* communicator, const tutti_argument
 }
 
 void tutti_start_request(void* owner) { tutti::nonblocking::start_persistent(*static_cast<Request*>(owner)); }
+
+void tutti_await_request(void* owner) { tutti::nonblocking::await(*static_cast<Request*>(owner)); }
 
 void tutti_free_request(void* owner) {
   std::unique_ptr<Request> request(static_cast<Request*>(owner));

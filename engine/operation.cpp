@@ -47,12 +47,13 @@ Operation::Need Operation::prepare(Communicator& communicator, const tutti_argum
   return Need::running;
 }
 
-void Operation::start(Placement placement, unsigned polls) {
+void Operation::start(Placement placement, bool is_crowded) {
   if (placement.stream->is_broken) throw MpiError{MPI_ERR_INTERN};
   running_ = prepared_.get();
   stream_ = placement.stream;
   window_ = schedule().window();
-  polls_ = window_ == 1 ? polls : 0;
+  dozes_ = is_crowded && prepared_->decision.inter != nullptr && getenv("NODOZE") == nullptr;
+  spin_for(0);
   is_simple_ = schedule().segments() == 1 && !schedule().needs_counts() && !buffers_.is_staged();
   error_ = MPI_SUCCESS;
   count_call(prepared_->call.collective, prepared_->counted_bytes);
@@ -92,9 +93,10 @@ inline bool Operation::take_turn(Runner& runner) {
   const bool uses_slots = running_->schedule->uses_slots();
   if (track.now_serving != runner.ticket || (uses_slots && !stream_->has_settled())) return false;
   Channel& channel = uses_slots ? track.with_slots : track.without_slots;
-  channel.enter();
+  channel.enter(dozes_);
   runner.first_phase = channel.phase();
-  runner.executor.context() = {communicator_, track.tag, &channel, &reducer_, timed_, polls_};
+  runner.executor.context() = {communicator_, track.tag, &channel,
+                               &reducer_,     timed_,    runner.executor.context().polls};
   if (is_simple_) {
     runner.executor.start(running_->schedule->plan(0, runner.spare), buffers_.input(), buffers_.output());
   } else {
@@ -174,6 +176,15 @@ bool Operation::waits_for_messages() const {
       return true;
   }
   return false;
+}
+
+Channel::Doze Operation::doze() const {
+  const Runner* oldest = nullptr;
+  for (int i = 0; dozes_ && i < window_; ++i) {
+    if (runners_[i].stage == Stage::running && (oldest == nullptr || runners_[i].segment < oldest->segment))
+      oldest = &runners_[i];
+  }
+  return oldest == nullptr ? Channel::Doze::not_possible : oldest->executor.doze();
 }
 
 void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight) {

@@ -57,6 +57,8 @@ int tutti_make_persistent(struct tutti_communicator* communicator, const struct 
                           MPI_Request* request);
 
 void tutti_start_request(void* owner);
+/* The user is about to block on the request. It need not be complete on return. */
+void tutti_await_request(void* owner);
 void tutti_free_request(void* owner);
 
 #ifdef __cplusplus

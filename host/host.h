@@ -108,6 +108,8 @@ void tutti_host_prepare_request(MPI_Request request, MPI_Comm comm, bool persist
 void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datatype* send_types,
                                  const MPI_Datatype* receive_types);
 MPI_Request tutti_host_finished_request(void);
+/* Makes MPI_Wait and MPI_Waitall call tutti_await_request first, or stops that. */
+void tutti_host_intercept_waits(bool intercepts);
 
 #ifdef __cplusplus
 }

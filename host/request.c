@@ -71,3 +71,33 @@ void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datat
 }
 
 MPI_Request tutti_host_finished_request(void) { return &ompi_request_empty; }
+
+static ompi_request_wait_fn_t stock_wait;
+static ompi_request_wait_all_fn_t stock_wait_all;
+
+static void await_if_own(ompi_request_t* request) {
+  if (request->req_type == OMPI_REQUEST_COLL && request->req_start == start_requests &&
+      !REQUEST_COMPLETE(request)) {
+    tutti_await_request(((tutti_request_t*)request)->owner);
+  }
+}
+
+static int wait_for_one(ompi_request_t** request, ompi_status_public_t* status) {
+  await_if_own(*request);
+  return stock_wait(request, status);
+}
+
+static int wait_for_all(size_t count, ompi_request_t** requests, ompi_status_public_t* statuses) {
+  if (count == 1) await_if_own(requests[0]);
+  return stock_wait_all(count, requests, statuses);
+}
+
+void tutti_host_intercept_waits(bool intercepts) {
+  if (intercepts && !opal_using_threads()) {
+    stock_wait = ompi_request_functions.req_wait;
+    stock_wait_all = ompi_request_functions.req_wait_all;
+  }
+  if (stock_wait == NULL) return;
+  ompi_request_functions.req_wait = intercepts ? wait_for_one : stock_wait;
+  ompi_request_functions.req_wait_all = intercepts ? wait_for_all : stock_wait_all;
+}

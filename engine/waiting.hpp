@@ -1,0 +1,51 @@
+// What a rank does while its operation cannot proceed.
+#pragma once
+
+#include <sched.h>
+
+#include <atomic>
+
+#include "engine/operation.hpp"
+
+namespace tutti::engine {
+
+/// Nonblocking and persistent operations that are running.
+inline std::atomic<std::size_t> requests_in_flight = 0;
+
+class Waiter {
+ public:
+  /// `own_requests` is how many of the requests in flight are this operation.
+  Waiter(Operation& operation, std::size_t own_requests)
+      : operation_(operation), own_requests_(own_requests) {}
+
+  /// A turn is about a microsecond of watching a flag, or one yield.
+  static unsigned polls_per_turn(bool is_crowded) { return is_crowded ? 0 : 16; }
+
+  void take_turn(bool has_moved) {
+    turns_ = has_moved ? 1 : turns_ + 1;
+    const bool yields = is_crowded_ || turns_ > turns_before_yielding;
+    const bool has_other_work = requests_in_flight.load(std::memory_order_relaxed) > own_requests_;
+    if (operation_.waits_for_messages() || has_other_work || turns_ % turns_per_progress == 0) {
+      tutti_host_progress();
+      if (yields && turns_ > 1 && !tutti_host_yields_when_idle()) sched_yield();
+      return;
+    }
+    const Channel::Doze doze = is_crowded_ ? operation_.doze() : Channel::Doze::not_possible;
+    if (doze == Channel::Doze::timed_out) tutti_host_progress();
+    if (doze == Channel::Doze::not_possible && yields) sched_yield();
+  }
+
+ private:
+  /// Other traffic of this process must move too, but Open MPI's progress loop takes as long as a flag takes
+  /// to cross between cores, or far longer with TCP.
+  static constexpr unsigned turns_per_progress = 8;
+  /// By then a system call no longer matters, and the core may be shared after all.
+  static constexpr unsigned turns_before_yielding = 256;
+
+  Operation& operation_;
+  std::size_t own_requests_;
+  bool is_crowded_ = job().is_crowded();
+  unsigned turns_ = 0;
+};
+
+}  // namespace tutti::engine
