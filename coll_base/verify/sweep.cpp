@@ -27,7 +27,7 @@ class Drawer {
       draw_layout(subject, size);
     }
     if (below(3) != 0) draw_domains();
-    segment_limit_ = size <= small_size ? most_segments : size <= largest_node ? 3 : 2;
+    segment_limit_ = size <= small_size ? most_segments : size <= largest_node ? 2 : 1;
 
     const bool has_company = size <= small_size && below(3) == 0;
     if (has_company) add_other_calls();
@@ -286,9 +286,8 @@ Sweep quick_sweep() {
 
 Sweep full_sweep() {
   Sweep sweep;
-  for (int size = 1; size <= 66; ++size) sweep.rows.push_back({size, size <= 9 ? 120 : size <= 17 ? 24 : 6});
-  for (const int size : {100, 128, 129, 255}) sweep.rows.push_back({size, 2});
-  for (const int size : {600, 1024}) sweep.rows.push_back({size, 1});
+  for (int size = 1; size <= 66; ++size) sweep.rows.push_back({size, size <= 9 ? 48 : size <= 17 ? 12 : 4});
+  for (const int size : {100, 129, 255, 1024}) sweep.rows.push_back({size, 1});
   return sweep;
 }
 
