@@ -71,7 +71,7 @@ int progress() {
 /// Starts the operation and runs it as far as it goes. Says whether that was to its end.
 bool start(Request& request, engine::Placement placement) {
   if (active.size() == active.capacity()) active.reserve(2 * active.size() + 16);
-  request.operation.start(placement, engine::job().is_crowded());
+  request.operation.start(placement);
   if (is_advancing) return false;
   is_advancing = true;
   const bool has_ended = advance(request, true);
@@ -153,7 +153,7 @@ void start_persistent(Request& request) try {
 void await(Request& request) {
   const auto is_alone = [&] { return active.size() == 1 && active.front() == &request; };
   if (engine::threads_enabled || is_advancing || !is_alone()) return;
-  request.operation.spin_for(engine::Waiter::polls_per_turn(engine::job().is_crowded()));
+  request.operation.spin_for(engine::Waiter::polls_per_turn());
   engine::Waiter waiter(request.operation, 1);
   for (int events = advance_all(); is_alone(); events = advance_all()) waiter.take_turn(events > 0);
 }

@@ -24,9 +24,8 @@ int run(Operation& operation, engine::Communicator& communicator, const tutti_ar
   const Operation::Need need = operation.prepare(communicator, arguments, Mode::blocking);
   if (need == Operation::Need::nothing) return MPI_SUCCESS;
   if (need == Operation::Need::running) {
-    const bool is_crowded = engine::job().is_crowded();
-    operation.start(communicator.place_blocking(), is_crowded);
-    operation.spin_for(engine::Waiter::polls_per_turn(is_crowded));
+    operation.start(communicator.place_blocking());
+    operation.spin_for(engine::Waiter::polls_per_turn());
     if (!operation.advance()) wait_for(operation);
   }
   const int result = need == Operation::Need::stock ? tutti_host_run_stock(&arguments) : operation.error();

@@ -47,12 +47,12 @@ Operation::Need Operation::prepare(Communicator& communicator, const tutti_argum
   return Need::running;
 }
 
-void Operation::start(Placement placement, bool is_crowded) {
+void Operation::start(Placement placement) {
   if (placement.stream->is_broken) throw MpiError{MPI_ERR_INTERN};
   running_ = prepared_.get();
   stream_ = placement.stream;
   window_ = schedule().window();
-  dozes_ = is_crowded && prepared_->decision.inter != nullptr && getenv("NODOZE") == nullptr;
+
   spin_for(0);
   is_simple_ = schedule().segments() == 1 && !schedule().needs_counts() && !buffers_.is_staged();
   error_ = MPI_SUCCESS;
@@ -93,7 +93,7 @@ inline bool Operation::take_turn(Runner& runner) {
   const bool uses_slots = running_->schedule->uses_slots();
   if (track.now_serving != runner.ticket || (uses_slots && !stream_->has_settled())) return false;
   Channel& channel = uses_slots ? track.with_slots : track.without_slots;
-  channel.enter(dozes_);
+  channel.enter();
   runner.first_phase = channel.phase();
   runner.executor.context() = {communicator_, track.tag, &channel,
                                &reducer_,     timed_,    runner.executor.context().polls};
@@ -176,15 +176,6 @@ bool Operation::waits_for_messages() const {
       return true;
   }
   return false;
-}
-
-Channel::Doze Operation::doze() const {
-  const Runner* oldest = nullptr;
-  for (int i = 0; dozes_ && i < window_; ++i) {
-    if (runners_[i].stage == Stage::running && (oldest == nullptr || runners_[i].segment < oldest->segment))
-      oldest = &runners_[i];
-  }
-  return oldest == nullptr ? Channel::Doze::not_possible : oldest->executor.doze();
 }
 
 void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight) {

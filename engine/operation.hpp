@@ -19,7 +19,7 @@ class Operation {
   const UserBuffers& buffers() const { return buffers_; }
 
   /// Queues the call on its tracks. A persistent one starts many times.
-  void start(Placement placement, bool is_crowded);
+  void start(Placement placement);
   /// Lets `advance` look this often for a peer's flag before it gives up.
   void spin_for(unsigned polls) { runners_[0].executor.context().polls = window_ == 1 ? polls : 0; }
   /// Does what can be done without waiting, and says whether the call has ended. It does not throw.
@@ -32,8 +32,6 @@ class Operation {
   /// Whether any step has run since this was last asked.
   bool take_has_moved() { return std::exchange(has_moved_, false); }
   bool waits_for_messages() const;
-  /// Sleeps on the flag that the oldest segment waits for.
-  Channel::Doze doze() const;
 
   /// For a profile: the caller says how long the call was inside Tutti, and how long it took in all.
   void record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight);
@@ -71,8 +69,7 @@ class Operation {
   PreparedCall* running_ = nullptr;
   Stream* stream_ = nullptr;
   int window_ = 0;
-  /// On crowded cores, ranks that wait for another node sleep, so that those with work get the time.
-  bool dozes_ = false;
+
   /// One plan on the buffers as they are: no segments, counts or staging.
   bool is_simple_ = false;
   int error_ = 0;

@@ -19,7 +19,7 @@ class Waiter {
       : operation_(operation), own_requests_(own_requests) {}
 
   /// A turn is about a microsecond of watching a flag, or one yield.
-  static unsigned polls_per_turn(bool is_crowded) { return is_crowded ? 0 : 16; }
+  static unsigned polls_per_turn() { return job().is_crowded() ? 0 : 16; }
 
   void take_turn(bool has_moved) {
     turns_ = has_moved ? 1 : turns_ + 1;
@@ -28,11 +28,9 @@ class Waiter {
     if (operation_.waits_for_messages() || has_other_work || turns_ % turns_per_progress == 0) {
       tutti_host_progress();
       if (yields && turns_ > 1 && !tutti_host_yields_when_idle()) sched_yield();
-      return;
+    } else if (yields) {
+      sched_yield();
     }
-    const Channel::Doze doze = is_crowded_ ? operation_.doze() : Channel::Doze::not_possible;
-    if (doze == Channel::Doze::timed_out) tutti_host_progress();
-    if (doze == Channel::Doze::not_possible && yields) sched_yield();
   }
 
  private:
