@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <thread>
 
@@ -132,9 +134,15 @@ void spawn() {
   MPI_Comm other = MPI_COMM_NULL;
   MPI_Comm_get_parent(&other);
   if (other == MPI_COMM_NULL) {
-    std::array<char*, 2> arguments{const_cast<char*>("spawn"), nullptr};
-    MPI_Comm_spawn(program_invocation_name, arguments.data(), 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other,
-                   MPI_ERRCODES_IGNORE);
+    // Open MPI 5 does not pass this rank's environment on.
+    std::string setting = "OMPI_MCA_coll_tutti_profile";
+    setting += fmt::format("={}", std::getenv(setting.c_str()));
+    std::string tutti = std::filesystem::path(program_invocation_name).replace_filename("tutti");
+    std::string run = "run";
+    std::string scenario = "spawn";
+    std::array<char*, 6> arguments{setting.data(),          tutti.data(),    run.data(),
+                                   program_invocation_name, scenario.data(), nullptr};
+    MPI_Comm_spawn("env", arguments.data(), 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
   }
   MPI_Comm_disconnect(&other);
 }
