@@ -13,6 +13,11 @@ namespace {
 
 constexpr Bytes least_ring = Bytes{16} << 10;
 constexpr Bytes most_claimed = 2048;
+/// From this size on, a look at the readers' counters costs nothing beside the copy.
+constexpr Bytes large_publication = Bytes{16} << 10;
+
+/// How many publications of this size a ring should hold.
+Bytes depth_for(Bytes size) { return size < large_publication ? cells_per_track : cells_per_track / 2; }
 
 }  // namespace
 
@@ -58,7 +63,7 @@ bool Channel::flush_sends(int& error) {
 /// False while the old ring is being read.
 bool Channel::grow_ring(Bytes size) {
   const Bytes wanted =
-      std::max(std::min(std::bit_ceil(size) * cells_per_track, arena_->fair_ring_size()), 2 * size);
+      std::max(std::min(std::bit_ceil(size) * depth_for(size), arena_->fair_ring_size()), 2 * size);
   const Bytes rounded = divide_up(wanted, least_ring) * least_ring;
   if (rounded <= ring_.size) return true;
   for (Record& record : records_) {
@@ -74,7 +79,7 @@ bool Channel::grow_ring(Bytes size) {
 std::byte* Channel::open_outside_cell(const Publication& publication) {
   Record& record = current();
   const Bytes size = divide_up<Bytes>(publication.bytes, line_pair) * line_pair;
-  if (own_ != nullptr && size * cells_per_track > ring_.size && !grow_ring(size)) return nullptr;
+  if (own_ != nullptr && size * depth_for(size) > ring_.size && !grow_ring(size)) return nullptr;
   if (own_ == nullptr || size > ring_.size) {
     if (own_ != nullptr)
       messenger_.report_detour("large on-node pieces", "coll_tutti_shared_memory is used up");
@@ -82,12 +87,17 @@ std::byte* Channel::open_outside_cell(const Publication& publication) {
     return record.private_outbox.reserve(std::max<Bytes>(size, 1));
   }
 
-  const std::uint32_t start = ring_.offset + (ring_head_ + size <= ring_.size ? ring_head_ : 0);
-  for (Record& other : records_) {
-    const bool overlaps =
-        other.ring_bytes != 0 && other.location < start + size && start < other.location + other.ring_bytes;
-    if (overlaps && !is_released(other)) return nullptr;
-  }
+  const auto is_unread = [&](std::uint32_t from) {
+    return std::none_of(records_.begin(), records_.end(), [&](Record& other) {
+      return other.ring_bytes != 0 && other.location < from + size &&
+             from < other.location + other.ring_bytes && !is_released(other);
+    });
+  };
+  // Going back to the start early keeps few pages in use, and those warm.
+  const bool wraps = ring_head_ + size > ring_.size ||
+                     (size >= large_publication && ring_head_ >= 2 * size && is_unread(ring_.offset));
+  const std::uint32_t start = ring_.offset + (wraps ? 0 : ring_head_);
+  if (!is_unread(start)) return nullptr;
   record.location = start;
   record.ring_bytes = static_cast<std::uint32_t>(size);
   ring_head_ = start - ring_.offset + record.ring_bytes;

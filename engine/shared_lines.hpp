@@ -14,7 +14,7 @@ namespace tutti::engine {
 /// x86 prefetches cache lines in pairs, and some Arm lines are this long.
 inline constexpr std::size_t line_pair = 128;
 /// How many phases a writer can run ahead of its readers.
-inline constexpr std::size_t cells_per_track = 8;
+inline constexpr std::size_t cells_per_track = 16;
 
 /// Announces one publication. A tiny one travels here too, so that one cache miss brings both flag and data.
 struct alignas(line_pair) Cell {

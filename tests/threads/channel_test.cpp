@@ -187,8 +187,8 @@ TEST(Channel, LentPiecesAreKeptUntilPulled) {
 }
 
 TEST(Channel, SlicesAreReusedOnlyAfterAllHaveLetGo) {
-  // There is room for 27 slices.
-  EXPECT_EQ(run_node("* -> shm", Bytes{512} << 10, 200, 3, 500), 0);
+  // There is room for 29 slices.
+  EXPECT_EQ(run_node("* -> shm", Bytes{1} << 20, 200, 3, 500), 0);
 }
 
 TEST(Channel, PiecesThatDoNotFitTravelAsMessages) {
