@@ -108,15 +108,23 @@ struct Triple {
   }
 };
 
+struct ByteRun {
+  using Value = std::array<std::uint64_t, 4>;
+  static Value make(std::uint64_t random) { return {random, random * 3, random * 5, random * 7}; }
+  static Value combine(Operation /*bxor*/, Value left, Value right) {
+    return {left[0] ^ right[0], left[1] ^ right[1], left[2] ^ right[2], left[3] ^ right[3]};
+  }
+};
+
 template <class Kind>
-Content content_of(MPI_Datatype type) {
+Content content_of(MPI_Datatype type, int per_unit = 1) {
   using Value = typename Kind::Value;
   Footprint footprint{{{0, sizeof(Value)}}, sizeof(Value)};
   if constexpr (requires { Kind::footprint(); }) footprint = Kind::footprint();
   return {"",
           sum,
           type,
-          1,
+          per_unit,
           footprint,
           [](std::uint64_t random) { return store<Value>(Kind::make(random)); },
           [](Operation operation, const Unit& left, const Unit& right) {
@@ -208,9 +216,7 @@ class Table {
 };
 
 Content triples_with(Operation operation) {
-  Content content = with_operation(content_of<Triple>(MPI_UINT32_T), operation, "triple");
-  content.per_unit = 3;
-  return content;
+  return with_operation(content_of<Triple>(MPI_UINT32_T, 3), operation, "triple");
 }
 
 }  // namespace
@@ -218,6 +224,11 @@ Content triples_with(Operation operation) {
 const Content& triples(Operation operation) {
   static const std::array all{triples_with(sum), triples_with(user_sum), triples_with(matrix_product)};
   return operation == sum ? all[0] : all[operation == user_sum ? 1 : 2];
+}
+
+const Content& byte_runs() {
+  static const Content content = with_operation(content_of<ByteRun>(MPI_BYTE, 32), bxor, "byte_run");
+  return content;
 }
 
 const std::vector<Content>& predefined_contents() {

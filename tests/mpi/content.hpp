@@ -58,6 +58,9 @@ struct Content {
 /// Three 32-bit words with `sum`, `user_sum` or `matrix_product`. Only these take derived datatypes.
 const Content& triples(Operation operation = Operation::sum);
 
+/// 32 of MPI_BYTE with MPI_BXOR: huge counts that are quick to check.
+const Content& byte_runs();
+
 /// Each predefined operation on each type that MPI allows for it.
 const std::vector<Content>& predefined_contents();
 /// By a name such as "MPI_SUM/MPI_UINT8_T".

@@ -186,8 +186,8 @@ TEST(DISABLED_Huge, CountTimesRanksOverflowsAnInt) {
   for (const Collective collective : {allgather, alltoall, gather, reduce_scatter_block, scatter}) {
     run_once({.collective = collective,
               .mode = all_modes[index_of(collective) % all_modes.size()],
-              .units = static_cast<int>((std::int64_t{1} << 31) / std::max(size_of(world()), 2) + 1001),
-              .content = &predefined("MPI_BXOR/MPI_BYTE")});
+              .units = (1 << 26) / std::max(size_of(world()), 2) + 1001,
+              .content = &byte_runs()});
   }
 }
 
