@@ -63,6 +63,8 @@ AC_SUBST([WERROR])
 
 AC_ARG_ENABLE([unit-tests],
   [AS_HELP_STRING([--disable-unit-tests], [let `make check' run only the tests that start MPI jobs])])
+# ThreadSanitizer does not mix with the others.
+AM_CONDITIONAL([SANITIZED], [test "${CXXFLAGS#*-fsanitize}" != "$CXXFLAGS"])
 AM_CONDITIONAL([UNIT_TESTS], [test "$enable_unit_tests" != no])
 
 AC_CONFIG_FILES([Makefile])

@@ -76,6 +76,13 @@ void with(PlanBuilder& plan, const Task& task) {
   Run(plan, task, Arguments...);
 }
 
+/// Cutting a vector into shares that are mostly empty only adds rounds. Like stock, such algorithms then turn
+/// to one for short vectors.
+inline bool is_too_short_to_share(const Task& task, int shares) {
+  const Bytes element = task.collective == Collective::bcast ? sizeof(double) : task.unit;
+  return std::max(task.input.size(), task.output.size()) < element * shares;
+}
+
 /// The radix parameter, or 2 for an algorithm without one.
 inline int radix_of(const Task& task) { return std::max(task.parameters.count(Parameter::radix), 2); }
 

@@ -29,6 +29,7 @@ void reduce_scatter_through_root(PlanBuilder& plan, const Task& task, TreeShape 
 }
 
 void allreduce_by_blocks(PlanBuilder& plan, const Task& task, Build reduce_scatter, Build allgather) {
+  if (is_too_short_to_share(task, task.group.size)) return allreduce_exchange(plan, task);
   Task stage = task;
   stage.inputs = Blocks(task.input, task.group.size, task.unit);
   stage.outputs = Blocks(task.output, task.group.size, task.unit);
@@ -38,6 +39,7 @@ void allreduce_by_blocks(PlanBuilder& plan, const Task& task, Build reduce_scatt
 }
 
 void bcast_by_blocks(PlanBuilder& plan, const Task& task, Build allgather) {
+  if (is_too_short_to_share(task, task.group.size)) return bcast_down(plan, task, knomial(task));
   Task stage = task;
   stage.outputs = Blocks(task.output, task.group.size, 1);
   stage.input = stage.outputs[task.group.index];
