@@ -34,13 +34,16 @@ Layout::Layout(std::span<const std::uint32_t> node_ids) {
   starts_.assign(shape_.nodes + 1, 0);
 
   std::vector<int> node_at(shape_.nodes, -1);
+  std::vector<int> node_of(node_ids.size());
   int seen = 0;
-  for (const std::uint32_t id : node_ids) {
-    int& node = node_at[bitmap.position(id)];
+  for (int rank = 0; rank < shape_.ranks; ++rank) {
+    int& node = node_at[bitmap.position(node_ids[rank])];
     if (node < 0) node = seen++;
     shape_.consecutive = shape_.consecutive && node == seen - 1;
-    ++starts_[node + 1];
+    node_of[rank] = node;
   }
+  // A pass of its own lets the cache misses of a shuffled placement overlap.
+  for (const int node : node_of) ++starts_[node + 1];
   const auto [fewest, most] = std::minmax_element(starts_.begin() + 1, starts_.end());
   fewest_ = *fewest;
   shape_.ppn = *most;
@@ -51,7 +54,7 @@ Layout::Layout(std::span<const std::uint32_t> node_ids) {
   node_low_bits_.resize(node_ids.size());
   std::vector<int> next = starts_;
   for (int rank = 0; rank < shape_.ranks; ++rank) {
-    const int node = node_at[bitmap.position(node_ids[rank])];
+    const int node = node_of[rank];
     members_[next[node]++] = rank;
     node_low_bits_[rank] = static_cast<std::uint16_t>(node);
   }

@@ -86,11 +86,11 @@ void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const vo
 /* Converts between elements and packed bytes, from front to back. */
 struct tutti_host_convertor;
 struct tutti_host_convertor* tutti_host_new_convertor(void);
-void tutti_host_delete_convertor(struct tutti_host_convertor* convertor);
-void tutti_host_start_convertor(struct tutti_host_convertor* convertor, bool packs, void* elements,
-                                size_t count, MPI_Datatype type);
+void tutti_host_delete_convertor(struct tutti_host_convertor* self);
+void tutti_host_start_convertor(struct tutti_host_convertor* self, bool packs, void* elements, size_t count,
+                                MPI_Datatype type);
 /* Returns the bytes converted. Packing stops at whole primitives, so it may fall short by less than one. */
-size_t tutti_host_convert(struct tutti_host_convertor* convertor, void* packed, size_t size);
+size_t tutti_host_convert(struct tutti_host_convertor* self, void* packed, size_t size);
 
 /* module.c */
 
