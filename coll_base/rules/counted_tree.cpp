@@ -98,7 +98,7 @@ class TreeParser {
   }
 
   // NOLINTNEXTLINE(misc-no-recursion): at most four deep
-  void parse_contents(Block& block, std::size_t depth) {
+  void parse_contents(CountedBlock& block, std::size_t depth) {
     Count count{take_heading("the number of {}s", depth)};
     const bool is_number = parse_stock_number(count.text).has_value();
     count.value = read_stock_number(count.text, reading_);
@@ -120,7 +120,7 @@ class TreeParser {
     if (!by_lines_) throw StopReading{};
   }
 
-  void parse_rule(Block& block) {
+  void parse_rule(CountedBlock& block) {
     const std::size_t first = next_;
     if (by_lines_) {
       do {

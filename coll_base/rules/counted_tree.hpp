@@ -16,9 +16,9 @@ inline Span text_of(CountedRule rule) {
   return join_spans(rule.front().text, rule.back().suffix.empty() ? rule.back().text : rule.back().suffix);
 }
 
-struct Block {
+struct CountedBlock {
   Span key;
-  std::vector<Block> blocks;
+  std::vector<CountedBlock> blocks;
   std::vector<CountedRule> rules;  ///< only in the innermost blocks
 };
 
@@ -31,7 +31,7 @@ struct Grammar {
 bool is_laid_out_by_lines(std::span<const CountedToken> tokens);
 
 struct CountedTree {
-  Block root;  ///< its blocks are the collectives
+  CountedBlock root;  ///< its blocks are the collectives
   std::size_t rule_count = 0;
   bool has_leftover = false;
   bool aligned = true;  ///< each rule has a line to itself
@@ -44,7 +44,7 @@ CountedTree parse_by_counts(std::span<const CountedToken> tokens, const Grammar&
 /// Takes the nesting from the lines, and reports every count that disagrees.
 CountedTree parse_by_lines(std::span<const CountedToken> tokens, const Grammar& grammar, Reading& reading);
 
-void read_tuned_tree(const Block& root, const ReadOptions& options, Reading& reading);
-void read_han_tree(const Block& root, Reading& reading);
+void read_tuned_tree(const CountedBlock& root, const ReadOptions& options, Reading& reading);
+void read_han_tree(const CountedBlock& root, Reading& reading);
 
 }  // namespace tutti

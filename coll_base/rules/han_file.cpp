@@ -55,9 +55,9 @@ class LevelReader {
   LevelReader(Collective collective, HanLevel level, bool is_used, Reading& reading)
       : collective_(collective), level_(level), is_used_(is_used), reading_(reading) {}
 
-  void read(const Block& level) {
+  void read(const CountedBlock& level) {
     std::vector<Span> keys;
-    for (const Block& block : level.blocks) keys.push_back(block.key);
+    for (const CountedBlock& block : level.blocks) keys.push_back(block.key);
     if (!keys.empty() && parse_stock_number(keys.front()).value_or(1) != 1) {
       reading_.differs_from_stock(keys.front(),
                                   "stock Open MPI drops the file unless the first size of a level is 1");
@@ -67,7 +67,7 @@ class LevelReader {
   }
 
  private:
-  void read_rules(const Block& block, const std::optional<Values>& members) {
+  void read_rules(const CountedBlock& block, const std::optional<Values>& members) {
     std::vector<Span> keys;
     for (const CountedRule rule : block.rules) keys.push_back(rule[0].text);
     const auto sizes = ranges_of(keys, reading_);
@@ -152,23 +152,23 @@ class LevelReader {
 };
 
 struct LevelBlock {
-  const Block* block;
+  const CountedBlock* block;
   Collective collective;
   HanLevel level;
-  const Block* parent;
+  const CountedBlock* parent;
 };
 
 }  // namespace
 
-void read_han_tree(const Block& root, Reading& reading) {
+void read_han_tree(const CountedBlock& root, Reading& reading) {
   std::vector<LevelBlock> found;
-  std::array<const Block*, all_collectives.size()> last_parent{};
-  std::map<std::pair<Collective, HanLevel>, const Block*> last;
-  for (const Block& parent : root.blocks) {
+  std::array<const CountedBlock*, all_collectives.size()> last_parent{};
+  std::map<std::pair<Collective, HanLevel>, const CountedBlock*> last;
+  for (const CountedBlock& parent : root.blocks) {
     const auto collective = read_stock_collective(parent.key, reading);
     if (!collective) continue;
     last_parent[index_of(*collective)] = &parent;
-    for (const Block& block : parent.blocks) {
+    for (const CountedBlock& block : parent.blocks) {
       const auto index = find_choice(block.key, han_level_names);
       if (!index) {
         reading.error(block.key, "unknown level {}; {}", quote(block.key),
@@ -180,7 +180,7 @@ void read_han_tree(const Block& root, Reading& reading) {
     }
   }
   for (const auto& [block, collective, level, parent] : found) {
-    const Block* winner = last_parent[index_of(collective)];
+    const CountedBlock* winner = last_parent[index_of(collective)];
     if (winner == parent) winner = last[{collective, level}];
     if (winner != block) {
       reading.warning(block->key, "these rules are shadowed: the block on line {} replaces them",

@@ -33,26 +33,28 @@ class CollectiveReader {
         is_used_(is_used),
         reading_(reading) {}
 
-  void read(const Block& collective) {
+  void read(const CountedBlock& collective) {
     if (reading_.format == Format::classic) return read_sizes(collective, Conditions{});
-    for_each_block(
-        collective, &Conditions::nodes, Conditions{},
-        [this](const Block& block, const std::optional<Conditions>& nodes) { read_sizes(block, nodes); });
+    for_each_block(collective, &Conditions::nodes, Conditions{},
+                   [this](const CountedBlock& block, const std::optional<Conditions>& nodes) {
+                     read_sizes(block, nodes);
+                   });
   }
 
  private:
-  void read_sizes(const Block& outer, const std::optional<Conditions>& conditions) {
-    for_each_block(
-        outer, &Conditions::ranks, conditions,
-        [this](const Block& block, const std::optional<Conditions>& ranks) { read_rules(block, ranks); });
+  void read_sizes(const CountedBlock& outer, const std::optional<Conditions>& conditions) {
+    for_each_block(outer, &Conditions::ranks, conditions,
+                   [this](const CountedBlock& block, const std::optional<Conditions>& ranks) {
+                     read_rules(block, ranks);
+                   });
   }
 
   /// The conditions are missing for a block that no communicator reaches.
   template <class Visit>
-  void for_each_block(const Block& outer, Values Conditions::*key,
+  void for_each_block(const CountedBlock& outer, Values Conditions::*key,
                       const std::optional<Conditions>& conditions, Visit visit) {
     std::vector<Span> keys;
-    for (const Block& block : outer.blocks) keys.push_back(block.key);
+    for (const CountedBlock& block : outer.blocks) keys.push_back(block.key);
     const std::vector<std::uint64_t> starts = starts_of(keys, reading_);
     for (std::size_t i = 0; i < keys.size(); ++i) {
       const std::uint64_t first = i == 0 && (first_covers_smaller_ || starts[0] == 1) ? 0 : starts[i];
@@ -67,7 +69,7 @@ class CollectiveReader {
     }
   }
 
-  void read_rules(const Block& block, const std::optional<Conditions>& conditions) {
+  void read_rules(const CountedBlock& block, const std::optional<Conditions>& conditions) {
     std::vector<Span> keys;
     for (const CountedRule rule : block.rules) keys.push_back(rule[0].text);
     const std::vector<std::uint64_t> starts = starts_of(keys, reading_);
@@ -118,17 +120,17 @@ class CollectiveReader {
 
 }  // namespace
 
-void read_tuned_tree(const Block& root, const ReadOptions& options, Reading& reading) {
+void read_tuned_tree(const CountedBlock& root, const ReadOptions& options, Reading& reading) {
   std::vector<std::optional<Collective>> collectives;
-  std::array<const Block*, all_collectives.size()> last{};
-  for (const Block& block : root.blocks) {
+  std::array<const CountedBlock*, all_collectives.size()> last{};
+  for (const CountedBlock& block : root.blocks) {
     const auto collective = collectives.emplace_back(read_stock_collective(block.key, reading));
     if (collective) last[index_of(*collective)] = &block;
   }
   for (std::size_t i = 0; i < collectives.size(); ++i) {
     if (!collectives[i]) continue;
-    const Block& block = root.blocks[i];
-    const Block* used = last[index_of(*collectives[i])];
+    const CountedBlock& block = root.blocks[i];
+    const CountedBlock* used = last[index_of(*collectives[i])];
     if (used != &block) {
       reading.warning(block.key, "these rules are shadowed: the block for {} on line {} replaces them",
                       name_of(*collectives[i]), reading.source().line_of(used->key));
