@@ -13,11 +13,15 @@ namespace {
 
 constexpr Bytes least_ring = Bytes{16} << 10;
 constexpr Bytes most_claimed = 2048;
-/// From this size on, a look at the readers' counters costs nothing beside the copy.
-constexpr Bytes large_publication = Bytes{16} << 10;
+/// Writing lines that a reader has only just read is slow, so room is not reused sooner than this if there is
+/// more.
+constexpr Bytes reuse_distance = Bytes{256} << 10;
 
-/// How many publications of this size a ring should hold.
-Bytes depth_for(Bytes size) { return size < large_publication ? cells_per_track : cells_per_track / 2; }
+/// How many publications of this size a ring should hold. Large ones are segments of a pipeline. Medium ones
+/// get little room, since many communicators or persistent requests may each have a ring.
+Bytes depth_for(Bytes size) {
+  return size >= least_ring ? 8 : std::clamp<Bytes>(2 * least_ring / size, 4, cells_per_track);
+}
 
 }  // namespace
 
@@ -63,7 +67,7 @@ bool Channel::flush_sends(int& error) {
 /// False while the old ring is being read.
 bool Channel::grow_ring(Bytes size) {
   const Bytes wanted =
-      std::max(std::min(std::bit_ceil(size) * depth_for(size), arena_->fair_ring_size()), 2 * size);
+      std::max(std::min(std::bit_ceil(size * depth_for(size)), arena_->fair_ring_size()), 2 * size);
   const Bytes rounded = divide_up(wanted, least_ring) * least_ring;
   if (rounded <= ring_.size) return true;
   for (Record& record : records_) {
@@ -95,7 +99,7 @@ std::byte* Channel::open_outside_cell(const Publication& publication) {
   };
   // Going back to the start early keeps few pages in use, and those warm.
   const bool wraps = ring_head_ + size > ring_.size ||
-                     (size >= large_publication && ring_head_ >= 2 * size && is_unread(ring_.offset));
+                     (ring_head_ >= std::max(2 * size, reuse_distance) && is_unread(ring_.offset));
   const std::uint32_t start = ring_.offset + (wraps ? 0 : ring_head_);
   if (!is_unread(start)) return nullptr;
   record.location = start;
