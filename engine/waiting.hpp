@@ -23,14 +23,12 @@ class Waiter {
 
   void take_turn(bool has_moved) {
     turns_ = has_moved ? 1 : turns_ + 1;
-    const bool yields = is_crowded_ || turns_ > turns_before_yielding;
     const bool has_other_work = requests_in_flight.load(std::memory_order_relaxed) > own_requests_;
-    if (operation_.waits_for_messages() || has_other_work || turns_ % turns_per_progress == 0) {
-      tutti_host_progress();
-      if (yields && turns_ > 1 && !tutti_host_yields_when_idle()) sched_yield();
-    } else if (yields) {
-      sched_yield();
-    }
+    const bool progresses =
+        operation_.waits_for_messages() || has_other_work || turns_ % turns_per_progress == 0;
+    // Yielding comes first, so that what the progress loop then brings in is acted on at once.
+    if ((is_crowded_ || turns_ > turns_before_yielding) && !(progresses && has_moved)) sched_yield();
+    if (progresses) tutti_host_progress();
   }
 
  private:

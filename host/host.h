@@ -38,6 +38,7 @@ void* tutti_host_fetch(uint32_t rank, const char* key, bool patience, size_t* si
 __attribute__((noreturn)) void tutti_host_stop_job(void);
 bool tutti_host_uses_threads(void);
 bool tutti_host_yields_when_idle(void);
+/* One turn of the progress loop. It leaves yielding to the caller where it can. */
 void tutti_host_progress(void);
 void tutti_host_add_progress(int (*callback)(void));
 void tutti_host_remove_progress(int (*callback)(void));

@@ -147,7 +147,23 @@ void tutti_host_stop_job(void) {
 }
 
 bool tutti_host_uses_threads(void) { return opal_using_threads(); }
-bool tutti_host_yields_when_idle(void) { return opal_progress_yield_when_idle; }
-void tutti_host_progress(void) { opal_progress(); }
+
+static bool is_yield_held_back = false;
+
+bool tutti_host_yields_when_idle(void) { return opal_progress_yield_when_idle || is_yield_held_back; }
+
+void tutti_host_progress(void) {
+  /* The setting is global, so it cannot be touched among threads. */
+  if (!opal_progress_yield_when_idle || opal_using_threads()) {
+    opal_progress();
+    return;
+  }
+  is_yield_held_back = true;
+  opal_progress_yield_when_idle = false;
+  opal_progress();
+  opal_progress_yield_when_idle = true;
+  is_yield_held_back = false;
+}
+
 void tutti_host_add_progress(int (*callback)(void)) { opal_progress_register(callback); }
 void tutti_host_remove_progress(int (*callback)(void)) { opal_progress_unregister(callback); }
