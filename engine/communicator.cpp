@@ -88,10 +88,11 @@ std::unique_ptr<Stream> Communicator::new_stream(int first_tag) {
 }
 
 Placement Communicator::place_nonblocking(const Schedule& schedule) {
-  // Through shared memory alone, calls gain nothing from overlapping, and one track stays warm in the cache.
-  const bool is_bound_by_latency =
-      schedule.window() == 1 && !(schedule.uses_slots() && schedule.decision().inter == nullptr);
-  if (!is_bound_by_latency) return {&stream(1)};
+  if (schedule.window() > 1) return {&stream(1)};
+  // Through shared memory alone, only calls with different roots gain from overlapping, and few tracks stay
+  // warm.
+  if (schedule.uses_slots() && schedule.decision().inter == nullptr)
+    return {&stream(1), schedule.call().root % max_window};
   const int track = std::exchange(next_track_, (next_track_ + 1) % (nonblocking_streams * max_window));
   return {&stream(1 + track / max_window), track % max_window};
 }

@@ -12,6 +12,28 @@ constexpr Bytes largest_primitive = 32;
 /// Some of Open MPI's copy loops count in 32 bits.
 constexpr Bytes largest_step = Bytes{1} << 30;
 
+struct Strided {
+  std::byte* first;
+  Offset stride;
+};
+
+void copy_runs(Strided target, Strided source, Bytes length, Bytes count) {
+  const auto copy = [&](auto size) {
+    for (Offset run = 0; run < static_cast<Offset>(count); ++run) {
+      std::memcpy(displaced(target.first, run * target.stride), displaced(source.first, run * source.stride),
+                  size);
+    }
+  };
+  // A fixed size compiles to a move instead of a call.
+  switch (length) {
+    case 4: return copy(std::integral_constant<Bytes, 4>());
+    case 8: return copy(std::integral_constant<Bytes, 8>());
+    case 12: return copy(std::integral_constant<Bytes, 12>());
+    case 16: return copy(std::integral_constant<Bytes, 16>());
+    default: return copy(length);
+  }
+}
+
 }  // namespace
 
 void Convertor::start(bool packs, const Datatype& type, std::byte* elements, Bytes count, std::byte* packed) {
@@ -40,13 +62,16 @@ void Convertor::convert_until(Bytes bytes) {
   }
   if (done_ >= bytes) return;
   const Bytes run = type_.is_dense(2) ? total_ : type_.size;
-  Bytes within = done_ % run;
-  for (auto element = static_cast<Offset>(done_ / run); done_ < bytes; ++element, within = 0) {
-    std::byte* const user =
-        displaced(elements_, element * type_.extent + type_.true_lower_bound + static_cast<Offset>(within));
+  while (done_ < bytes) {
+    const Bytes within = done_ % run;
     const Bytes length = std::min(run - within, bytes - done_);
-    std::memcpy(packs_ ? packed_ + done_ : user, packs_ ? user : packed_ + done_, length);
-    done_ += length;
+    const Bytes count = length == run ? (bytes - done_) / run : 1;
+    std::byte* const user = displaced(elements_, static_cast<Offset>(done_ / run) * type_.extent +
+                                                     type_.true_lower_bound + static_cast<Offset>(within));
+    const Strided spread{user, type_.extent};
+    const Strided packed{packed_ + done_, static_cast<Offset>(run)};
+    copy_runs(packs_ ? packed : spread, packs_ ? spread : packed, length, count);
+    done_ += length * count;
   }
 }
 
