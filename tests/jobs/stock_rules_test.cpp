@@ -117,7 +117,7 @@ TEST(StockSettings, ComeFromAParameterFile) {
                                                      home.write("nodes", "1 7 1 1 1 2 1 0 1 0 0")));
   for (const auto& [mode, expected] : {std::pair{"nonblocking", in_four_segments}, {"blocking", linear}}) {
     Job job = calls(3, {mode, "bcast", "64"}, {{"coll", "^tuned"}});
-    job.in_each_rank = "export HOME=" + quote(home.path());
+    job.before = "export HOME=" + quote(home.path());  // on 5.0 the launcher reads the file
     EXPECT_TRUE(run(job).says(expected));
   }
 }
