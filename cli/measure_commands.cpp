@@ -13,31 +13,35 @@
 namespace tutti::cli {
 namespace {
 
-/// Of a coll component, or -1 if the job has not loaded it.
-int priority_of(const std::string& component) {
+/// Whether a barrier moves Tutti's own counter.
+bool tutti_serves_a_call() {
+  int provided = 0;
   int index = 0;
   int count = 0;
-  int priority = -1;
-  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
-  if (MPI_T_cvar_get_index(fmt::format("coll_{}_priority", component).c_str(), &index) == MPI_SUCCESS &&
-      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
-    MPI_T_cvar_read(handle, &priority);
-    MPI_T_cvar_handle_free(&handle);
-  }
-  return priority;
+  unsigned long long calls = 0;
+  MPI_T_pvar_session session = MPI_T_PVAR_SESSION_NULL;
+  MPI_T_pvar_handle handle = MPI_T_PVAR_HANDLE_NULL;
+  MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
+  MPI_T_pvar_session_create(&session);
+  const bool is_loaded =
+      MPI_T_pvar_get_index("coll_tutti_barrier_calls", MPI_T_PVAR_CLASS_COUNTER, &index) == MPI_SUCCESS &&
+      MPI_T_pvar_handle_alloc(session, index, nullptr, &handle, &count) == MPI_SUCCESS;
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (is_loaded) MPI_T_pvar_read(session, handle, &calls);
+  MPI_T_pvar_session_free(&session);
+  MPI_T_finalize();
+  return calls > 0;
 }
 
 /// Without this, stock would be timed under Tutti's name.
 void require_tutti(const bench::Referee& world) {
-  int provided = 0;
-  MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
-  std::array missing{priority_of("tutti") > priority_of("tuned") ? 0.0 : 1.0};
-  MPI_T_finalize();
+  std::array missing{tutti_serves_a_call() ? 0.0 : 1.0};
   world.maximise(missing);
   if (missing[0] != 0) {
     throw bench::JobError(
         "Tutti is not active in this job. Use the mpirun that Tutti was built for, do not leave tutti out of "
-        "the MCA parameter coll, and keep coll_tutti_priority above that of tuned");
+        "the MCA parameter coll, and keep coll_tutti_priority above the other components'. "
+        "--mca coll_tutti_trace 1 says why Tutti steps aside");
   }
 }
 

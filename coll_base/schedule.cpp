@@ -125,6 +125,7 @@ Schedule::Schedule(const Site& site, Call call, const Decision& decision, std::v
   } else {
     cut_into_segments();
   }
+  has_one_plan_ = segments_ == 1 && !needs_counts();
   last_ = build(segments_ - 1);
   if (segments_ > 1 && full_segments_ > 0) full_ = build(0);
 }
@@ -141,7 +142,8 @@ void Schedule::cut_into_segments() {
   }
   if (call_.in_place && is_alltoall(call_.collective)) length = tighter(length, largest_in_place_segment);
   if (length == 0) return;
-  if (!has_common_size(call_.collective)) length = std::max(length, least_open_ended_segment);
+  is_open_ended_ = !has_common_size(call_.collective);
+  if (is_open_ended_) length = std::max(length, least_open_ended_segment);
   // Whole cache lines where that is possible, and always whole elements.
   const Bytes grain =
       length >= 16 * std::lcm(call_.unit, Bytes{64}) ? std::lcm(call_.unit, Bytes{64}) : call_.unit;

@@ -74,7 +74,7 @@ class Schedule {
   /// Whether phases go through shared memory. If not, each piece is a message.
   bool uses_slots() const { return uses_slots_; }
   /// Ranks may have different numbers of segments; the window is then 1.
-  bool is_open_ended() const { return !has_common_size(call_.collective) && segment_bytes_ != 0; }
+  bool is_open_ended() const { return is_open_ended_; }
   std::uint64_t segments() const { return segments_; }
   int window() const { return window_; }
   Bytes shift(std::uint64_t segment) const { return segment * segment_bytes_; }
@@ -84,6 +84,8 @@ class Schedule {
     if (segment + 1 == segments_) return last_;
     return segment < full_segments_ ? full_ : spare = build(segment);
   }
+  /// Null unless one plan is all that there is to run.
+  const Plan* only_plan() const { return has_one_plan_ ? &last_ : nullptr; }
   std::size_t stored_steps() const { return full_.steps.size() + last_.steps.size(); }
 
   /// An open-ended call has fewer phases than this, and its track skips ahead by this many.
@@ -99,6 +101,8 @@ class Schedule {
   std::vector<std::uint32_t> counts_;
   std::vector<std::uint32_t> own_counts_;
   bool uses_slots_;
+  bool is_open_ended_ = false;
+  bool has_one_plan_;
   int window_ = 1;
   Bytes segment_bytes_ = 0;
   std::uint64_t segments_ = 1;

@@ -10,23 +10,22 @@ Request::~Request() { tutti_host_delete_request(handle_); }
 
 MPI_Request Request::hand_out(engine::Communicator& communicator, const tutti_arguments& arguments,
                               bool is_persistent) {
-  retained_.clear();
+  comm_ = communicator.comm();
+  op_ = arguments.op;
+  types_.clear();
   operation.buffers().for_each_type([this](const engine::Datatype& type) {
-    if (!type.is_predefined) retained_.push_back(type.handle);
+    if (!type.is_predefined) types_.push_back(type.handle);
   });
-  if (arguments.op != nullptr) retained_.push_back(arguments.op);
-  retained_.push_back(communicator.comm());
 
   // Open MPI reads the type arrays again at completion, but its Fortran binding has freed them by then.
   const auto keep = [&](std::vector<MPI_Datatype>& copy, const tutti_side& side) {
-    copy.assign(side.types, side.types != nullptr && side.buffer != MPI_IN_PLACE
-                                ? side.types + communicator.size()
-                                : side.types);
+    copy.clear();
+    if (side.types != nullptr && side.buffer != MPI_IN_PLACE) copy.assign(side.types, side.types + communicator.size());
   };
   keep(send_types_, arguments.send);
   keep(receive_types_, arguments.receive);
 
-  for (void* object : retained_) tutti_host_retain(object);
+  for_each_object(tutti_host_retain);
   tutti_host_prepare_request(handle_, communicator.comm(), is_persistent);
   return handle_;
 }
@@ -38,7 +37,7 @@ void Request::complete(int error) {
 
 void Request::let_go() {
   own_stream.reset();
-  for (void* object : retained_) tutti_host_release(object);
+  for_each_object(tutti_host_release);
 }
 
 }  // namespace tutti::nonblocking

@@ -30,8 +30,17 @@ class Request {
   std::chrono::nanoseconds time_inside{};
 
  private:
+  template <class Visit>
+  void for_each_object(Visit visit) const {
+    for (MPI_Datatype type : types_) visit(type);
+    if (op_ != nullptr) visit(op_);
+    visit(comm_);
+  }
+
   MPI_Request handle_;
-  std::vector<void*> retained_;
+  MPI_Comm comm_ = nullptr;
+  MPI_Op op_ = nullptr;
+  std::vector<MPI_Datatype> types_;
   std::vector<MPI_Datatype> send_types_;
   std::vector<MPI_Datatype> receive_types_;
 };

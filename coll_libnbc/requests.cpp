@@ -26,19 +26,22 @@ bool is_in_progress_loop = false;
 
 bool is_profiled() { return engine::job().profiler() != nullptr; }
 
-/// Says whether the request's operation has ended.
-bool advance(Request& request, bool is_starting) {
-  if (!is_profiled()) return request.operation.advance();
+[[gnu::noinline]] bool advance_timed(Request& request, bool is_starting, unsigned polls) {
   const Clock::time_point resumed = is_starting ? request.started : Clock::now();
-  const bool has_ended = request.operation.advance();
+  const bool has_ended = request.operation.advance(polls);
   const Clock::time_point now = Clock::now();
   request.time_inside += now - resumed;
   if (has_ended) request.operation.record(request.time_inside, now - request.started);
   return has_ended;
 }
 
+/// Says whether the request's operation has ended.
+bool advance(Request& request, bool is_starting, unsigned polls = 0) {
+  return is_profiled() ? advance_timed(request, is_starting, polls) : request.operation.advance(polls);
+}
+
 /// Returns how many requests have moved.
-int advance_all() {
+int advance_all(unsigned polls = 0) {
   std::unique_lock lock(mutex, std::defer_lock);
   if ((engine::threads_enabled && !lock.try_lock()) || is_advancing) return 0;
   is_advancing = true;
@@ -47,7 +50,7 @@ int advance_all() {
   // By index, since the list can grow meanwhile.
   for (std::size_t i = 0; i < active.size(); ++i) {  // NOLINT(modernize-loop-convert)
     Request& request = *active[i];
-    const bool has_ended = advance(request, false);
+    const bool has_ended = advance(request, false, polls);
     if (request.operation.take_has_moved() || has_ended) ++events;
     if (has_ended) {
       request.complete(request.operation.error());
@@ -107,8 +110,8 @@ int hand_to_stock(std::unique_ptr<Request> request) {
 }
 
 int run_nonblocking(Communicator& communicator, const tutti_arguments& arguments, MPI_Request& handle) {
-  std::unique_ptr<Request> request = pool.take();
   const auto lock = engine::guard(mutex);
+  std::unique_ptr<Request> request = pool.take();
   start_clock(*request);
   Operation& operation = request->operation;
   const Operation::Need need = operation.prepare(communicator, arguments, Mode::nonblocking);
@@ -128,8 +131,8 @@ int run_nonblocking(Communicator& communicator, const tutti_arguments& arguments
 }
 
 int make_persistent(Communicator& communicator, const tutti_arguments& arguments, MPI_Request& handle) {
-  std::unique_ptr<Request> request = pool.take();
   const auto lock = engine::guard(mutex);
+  std::unique_ptr<Request> request = pool.take();
   const Operation::Need need = request->operation.prepare(communicator, arguments, Mode::persistent);
   if (need == Operation::Need::stock) return hand_to_stock(std::move(request));
   if (need == Operation::Need::running) request->own_stream = communicator.new_persistent_stream();
@@ -153,9 +156,9 @@ void start_persistent(Request& request) try {
 void await(Request& request) {
   const auto is_alone = [&] { return active.size() == 1 && active.front() == &request; };
   if (engine::threads_enabled || is_advancing || !is_alone()) return;
-  request.operation.spin_for(engine::Waiter::polls_per_turn());
+  const unsigned polls = engine::Waiter::polls_per_turn();
   engine::Waiter waiter(request.operation, 1);
-  for (int events = advance_all(); is_alone(); events = advance_all()) waiter.take_turn(events > 0);
+  for (int events = advance_all(polls); is_alone(); events = advance_all(polls)) waiter.take_turn(events > 0);
 }
 
 }  // namespace
@@ -195,8 +198,11 @@ void tutti_await_request(void* owner) { tutti::nonblocking::await(*static_cast<R
 
 void tutti_free_request(void* owner) {
   std::unique_ptr<Request> request(static_cast<Request*>(owner));
-  // The thread that completed the request may not have left it yet.
-  tutti::engine::guard(tutti::nonblocking::mutex);
+  {
+    // Besides, the thread that completed the request may not have left it yet.
+    const auto lock = tutti::engine::guard(tutti::nonblocking::mutex);
+    if (!request->operation.is_abandoned()) request->operation.forget();
+  }
   request->let_go();
   tutti::nonblocking::give_back(std::move(request));
 }

@@ -15,7 +15,7 @@ engine::Pool<Operation> pool;
   engine::Waiter waiter(operation, 0);
   do {
     waiter.take_turn(operation.take_has_moved());
-  } while (!operation.advance());
+  } while (!operation.advance(engine::Waiter::polls_per_turn()));
 }
 
 int run(Operation& operation, engine::Communicator& communicator, const tutti_arguments& arguments) {
@@ -25,8 +25,7 @@ int run(Operation& operation, engine::Communicator& communicator, const tutti_ar
   if (need == Operation::Need::nothing) return MPI_SUCCESS;
   if (need == Operation::Need::running) {
     operation.start(communicator.place_blocking());
-    operation.spin_for(engine::Waiter::polls_per_turn());
-    if (!operation.advance()) wait_for(operation);
+    if (!operation.advance(engine::Waiter::polls_per_turn())) wait_for(operation);
   }
   const int result = need == Operation::Need::stock ? tutti_host_run_stock(&arguments) : operation.error();
   if (is_profiled) {

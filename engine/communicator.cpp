@@ -36,8 +36,8 @@ Communicator::~Communicator() {
   job().forget(comm_, std::move(membership_));
 }
 
-std::shared_ptr<PreparedCall> Communicator::prepare_anew(const Call& call) {
-  auto prepared = std::make_shared<PreparedCall>();
+LocalPtr<PreparedCall> Communicator::prepare_anew(const Call& call) {
+  auto prepared = LocalPtr<PreparedCall>::make();
   prepared->call = call;
   if (moves_nothing(call, size_)) return prepared;
   const Query query = query_of(call, size_);
@@ -53,10 +53,10 @@ std::shared_ptr<PreparedCall> Communicator::prepare_anew(const Call& call) {
   return prepared;
 }
 
-const std::shared_ptr<PreparedCall>& Communicator::resolve(PreparedCall& fetching,
+const LocalPtr<PreparedCall>& Communicator::resolve(PreparedCall& fetching,
                                                            const std::vector<std::uint32_t>& counts) {
   if (!fetching.with_counts || fetching.with_counts->schedule->counts() != counts) {
-    auto prepared = std::make_shared<PreparedCall>();
+    auto prepared = LocalPtr<PreparedCall>::make();
     prepared->decision = fetching.decision;
     prepared->schedule.emplace(site_, fetching.call, fetching.decision, counts);
     add_meter(*prepared, &*fetching.schedule);

@@ -32,12 +32,12 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   int rank() const { return site_.rank; }
   int size() const { return size_; }
 
-  const std::shared_ptr<PreparedCall>& prepare(const Call& call) {
+  const LocalPtr<PreparedCall>& prepare(const Call& call) {
     return caches_of(call.mode).plans.find(call, [&] { return prepare_anew(call); });
   }
   RecentCalls& recent_calls(Mode mode) { return caches_of(mode).recent; }
   /// The real call behind one whose schedule needs counts.
-  const std::shared_ptr<PreparedCall>& resolve(PreparedCall& fetching,
+  const LocalPtr<PreparedCall>& resolve(PreparedCall& fetching,
                                                const std::vector<std::uint32_t>& counts);
 
   Placement place_blocking() { return {&stream(0)}; }
@@ -67,7 +67,7 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   [[gnu::noinline]] Caches& add_caches(Mode mode);
   [[gnu::noinline]] Stream& add_stream(int index);
   std::unique_ptr<Stream> new_stream(int first_tag);
-  std::shared_ptr<PreparedCall> prepare_anew(const Call& call);
+  LocalPtr<PreparedCall> prepare_anew(const Call& call);
   void add_meter(PreparedCall& prepared, const Schedule* fetching);
   Arena& arena() override { return job().arena(); }
   const Segment& segment_of(int member) override {

@@ -26,7 +26,7 @@ Bytes Executor::copyable(const Step& step) const {
 }
 
 /// False if the step has to wait.
-[[gnu::always_inline]] inline bool Executor::perform(const Step& step) {
+[[gnu::always_inline]] inline bool Executor::perform(const Step& step, unsigned polls) {
   Channel* const channel = context_.channel;
   switch (step.action) {
     case Action::copy:
@@ -52,7 +52,7 @@ Bytes Executor::copyable(const Step& step) const {
     case Action::publish: channel->publish(plan_->publications[step.peer], bases_); return true;
     case Action::await: {
       Channel::Arrival arrival{};
-      if (!channel->await(step, context_.polls, arrival, error_)) return false;
+      if (!channel->await(step, polls, arrival, error_)) return false;
       bases_[index_of(step.target_buffer)] = const_cast<std::byte*>(arrival.data);
       if (arrival.bytes != static_cast<std::uint32_t>(step.bytes)) note_size(step, arrival.bytes);
       return true;
@@ -73,7 +73,7 @@ Bytes Executor::copyable(const Step& step) const {
 }
 
 template <bool IsTimed>
-bool Executor::run() {
+bool Executor::run(unsigned polls) {
   using Clock = std::chrono::steady_clock;
   const Step* const end = plan_->steps.data() + plan_->steps.size();
   const Step* step = step_;
@@ -81,7 +81,7 @@ bool Executor::run() {
     const bool is_timed =
         IsTimed && EnumSet{Action::copy, Action::pull, Action::reduce}.contains(step->action);
     const Clock::time_point started = is_timed ? Clock::now() : Clock::time_point();
-    if (!perform(*step)) break;
+    if (!perform(*step, polls)) break;
     if (is_timed)
       (step->action == Action::reduce ? context_.times->reducing : context_.times->copying) +=
           Clock::now() - started;
@@ -92,6 +92,6 @@ bool Executor::run() {
   return false;
 }
 
-bool Executor::advance() { return context_.times == nullptr ? run<false>() : run<true>(); }
+bool Executor::advance(unsigned polls) { return context_.times == nullptr ? run<false>(polls) : run<true>(polls); }
 
 }  // namespace tutti::engine

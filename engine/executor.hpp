@@ -33,7 +33,6 @@ class Executor {
     Channel* channel = nullptr;
     Combiner* combiner = nullptr;
     WorkTimes* times = nullptr;  ///< null unless this call is being timed
-    unsigned polls = 0;          ///< how long to spin on a flag before returning
   };
   /// The error when a peer sent more than the plan expects. Other errors are the messenger's.
   static constexpr int truncated = -1;
@@ -48,8 +47,8 @@ class Executor {
     sends_.reset(plan.sends);
     receives_.reset(plan.receives);
   }
-  /// Whether the plan has ended. An error does not stop it, so that the ranks stay in step.
-  bool advance();
+  /// Whether the plan has ended. An error does not stop it, so that the ranks stay in step. It looks `polls` more times for a flag before it gives up.
+  bool advance(unsigned polls = 0);
 
   const Step* position() const { return step_; }
   bool waits_for_messages() const {
@@ -72,8 +71,8 @@ class Executor {
   };
 
   template <bool IsTimed>
-  bool run();
-  bool perform(const Step& step);
+  bool run(unsigned polls);
+  bool perform(const Step& step, unsigned polls);
   bool complete(Queue& queue, Bytes count);
   void note_size(const Step& step, std::uint32_t sent);
   Bytes copyable(const Step& step) const;

@@ -21,54 +21,62 @@ Operation::Need Operation::prepare(Communicator& communicator, const tutti_argum
   timed_ = nullptr;
   const RecentCalls::Key key(arguments);
   RecentCalls::Entry& recent = communicator.recent_calls(mode).slot_of(key);
-  if (!(recent.key == key)) return prepare_unrecognised(arguments, mode, recent);
-  hold(recent.prepared);
+  if (!recent.matches(key, arguments)) return prepare_unrecognised(arguments, mode, recent);
+  prepared_ = recent.prepared();
   buffers_.use_as_given(arguments);
-  reducer_.prepare(recent.kernel);
+  reducer_.prepare(recent.kernel());
+  if (recent.uses_host_operation()) reducer_.prepare(arguments.op, arguments.receive.type);
   return Need::running;
 }
 
 [[gnu::noinline]] Operation::Need Operation::prepare_unrecognised(const tutti_arguments& arguments, Mode mode,
                                                                   RecentCalls::Entry& recent) {
   buffers_.describe(arguments, mode, communicator_->rank(), communicator_->size());
+  count_memory();
   if (!buffers_.sizes_agree()) throw MpiError{MPI_ERR_TRUNCATE};
-  hold(communicator_->prepare(buffers_.call()));
-  running_ = prepared_.get();
+  prepared_ = communicator_->prepare(buffers_.call());
+  running_ = &*prepared_;
   if (!prepared_->schedule) {
     if (prepared_->is_for_stock) count_call(prepared_->call.collective, prepared_->counted_bytes);
     return prepared_->is_for_stock ? Need::stock : Need::nothing;
   }
   const bool reduces = is_reduction(prepared_->call.collective);
-  if (reduces) reducer_.prepare(arguments.op, buffers_.element());
-  if (buffers_.is_plain(arguments) && (!reduces || reducer_.kernel() != nullptr) &&
-      schedule().stored_steps() <= RecentCalls::most_steps) {
-    recent = {RecentCalls::Key(arguments), reducer_.kernel(), prepared_};
-  }
+  if (reduces) reducer_.prepare(arguments.op, arguments.receive.type);
+  if (buffers_.is_plain(arguments) && prepared_->weight() <= RecentCalls::most_weight)
+    recent.remember(arguments, prepared_, reduces ? reducer_.kernel() : nullptr);
   return Need::running;
 }
 
 void Operation::start(Placement placement) {
   if (placement.stream->is_broken) throw MpiError{MPI_ERR_INTERN};
-  running_ = prepared_.get();
+  running_ = &*prepared_;
   stream_ = placement.stream;
-  window_ = schedule().window();
-
-  spin_for(0);
-  is_simple_ = schedule().segments() == 1 && !schedule().needs_counts() && !buffers_.is_staged();
   error_ = MPI_SUCCESS;
-  count_call(prepared_->call.collective, prepared_->counted_bytes);
-  if (prepared_->meter) {
+  count_call(running_->call.collective, running_->counted_bytes);
+  if (running_->meter) {
     work_times_ = {};
-    timed_ = prepared_->meter->wants_work_times() ? &work_times_ : nullptr;
+    timed_ = running_->meter->wants_work_times() ? &work_times_ : nullptr;
   }
+  only_plan_ = buffers_.is_staged() ? nullptr : schedule().only_plan();
+  if (only_plan_ == nullptr) return start_in_segments(placement.first_track);
+  window_ = 1;
+  queue(0, stream_->track(placement.first_track));
+}
+
+[[gnu::noinline]] void Operation::start_in_segments(int first_track) {
+  window_ = schedule().window();
   if (buffers_.is_staged()) buffers_.start_staging(schedule().segments() > 1);
-  for (int i = 0; i < window_; ++i) runners_[i].track = &stream_->track(placement.first_track + i);
-  for (int i = 0; i < window_; ++i) {
-    Runner& runner = runners_[i];
-    runner.ticket = runner.track->tickets_issued++;
-    runner.segment = i;
-    runner.stage = Stage::queued;
-  }
+  // Adding a track can fail, so no ticket is drawn until all are there.
+  for (int i = 0; i < window_; ++i) stream_->track(first_track + i);
+  for (int i = 0; i < window_; ++i) queue(i, stream_->track(first_track + i));
+}
+
+void Operation::queue(int index, Track& track) {
+  Runner& runner = runners_[index];
+  runner.track = &track;
+  runner.ticket = track.tickets_issued++;
+  runner.segment = index;
+  runner.stage = Stage::queued;
 }
 
 [[gnu::noinline]] void Operation::start_segment(Runner& runner) {
@@ -88,17 +96,21 @@ void Operation::start(Placement placement) {
   runner.executor.start(plan, displaced(buffers_.input(), shift), displaced(buffers_.output(), shift));
 }
 
-inline bool Operation::take_turn(Runner& runner) {
+template <bool IsSimple>
+bool Operation::take_turn(Runner& runner) {
   Track& track = *runner.track;
   const bool uses_slots = running_->schedule->uses_slots();
   if (track.now_serving != runner.ticket || (uses_slots && !stream_->has_settled())) return false;
   Channel& channel = uses_slots ? track.with_slots : track.without_slots;
   channel.enter();
   runner.first_phase = channel.phase();
-  runner.executor.context() = {communicator_, track.tag, &channel,
-                               &reducer_,     timed_,    runner.executor.context().polls};
-  if (is_simple_) {
-    runner.executor.start(running_->schedule->plan(0, runner.spare), buffers_.input(), buffers_.output());
+  runner.executor.context() = {communicator_, track.tag, &channel, &reducer_, timed_};
+  if constexpr (IsSimple) {
+    if (only_plan_->scratch_bytes > runner.executor.scratch().capacity()) [[unlikely]] {
+      runner.executor.scratch().reserve(only_plan_->scratch_bytes);
+      count_memory();
+    }
+    runner.executor.start(*only_plan_, buffers_.input(), buffers_.output());
   } else {
     start_segment(runner);
   }
@@ -108,7 +120,7 @@ inline bool Operation::take_turn(Runner& runner) {
 [[gnu::noinline]] bool Operation::start_next_segment(Runner& runner) {
   if (running_->schedule->needs_counts()) {
     resolved_ = communicator_->resolve(*prepared_, counts_);
-    running_ = resolved_.get();
+    running_ = &*resolved_;
   } else if ((runner.segment += window_) >= running_->schedule->segments()) {
     return false;
   }
@@ -126,19 +138,20 @@ void Operation::note_error(int code) {
   if (code != MPI_SUCCESS) error_ = code == Executor::truncated ? MPI_ERR_TRUNCATE : code;
 }
 
-inline bool Operation::advance(Runner& runner) {
+template <bool IsSimple>
+bool Operation::advance(Runner& runner, unsigned polls) {
   switch (runner.stage) {
     case Stage::queued:
-      if (!take_turn(runner)) return false;
+      if (!take_turn<IsSimple>(runner)) return false;
       runner.stage = Stage::running;
       [[fallthrough]];
     case Stage::running:
       do {
         const Step* const before = runner.executor.position();
-        const bool has_ended = runner.executor.advance();
+        const bool has_ended = runner.executor.advance(polls);
         has_moved_ = has_moved_ || runner.executor.position() != before;
         if (!has_ended) return false;
-      } while (!is_simple_ && start_next_segment(runner));
+      } while (!IsSimple && start_next_segment(runner));
       note_error(runner.executor.take_error());
       if (running_->schedule->is_open_ended()) {
         runner.executor.context().channel->advance_to(runner.first_phase + Schedule::open_ended_phases);
@@ -156,12 +169,18 @@ inline bool Operation::advance(Runner& runner) {
   return true;
 }
 
-bool Operation::advance() noexcept try {
-  if (stream_->is_broken) throw MpiError{MPI_ERR_INTERN};
+[[gnu::noinline]] bool Operation::advance_in_segments(unsigned polls) {
   bool has_ended = true;
-  for (int i = 0; i < window_; ++i) has_ended = advance(runners_[i]) && has_ended;
-  if (has_ended && buffers_.is_staged()) timed(timed_, [this] { buffers_.finish_staging(); });
-  return has_ended;
+  for (int i = 0; i < window_; ++i) has_ended = advance<false>(runners_[i], window_ == 1 ? polls : 0) && has_ended;
+  if (!has_ended) return false;
+  if (buffers_.is_staged()) timed(timed_, [this] { buffers_.finish_staging(); });
+  count_memory();
+  return true;
+}
+
+bool Operation::advance(unsigned polls) noexcept try {
+  if (stream_->is_broken) throw MpiError{MPI_ERR_INTERN};
+  return only_plan_ != nullptr ? advance<true>(runners_[0], polls) : advance_in_segments(polls);
 } catch (...) {
   error_ = current_error_code();
   stream_->is_broken = is_abandoned_ = true;
@@ -182,15 +201,15 @@ void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds
   if (running_->meter) running_->meter->record({inside, in_flight, timed_});
 }
 
-Bytes Operation::memory_bytes() {
-  Bytes bytes = buffers_.staging().capacity();
-  for (Runner& runner : runners_) bytes += runner.executor.scratch().capacity();
-  return bytes;
+[[gnu::noinline]] void Operation::count_memory() {
+  memory_bytes_ = buffers_.staging().capacity();
+  for (Runner& runner : runners_) memory_bytes_ += runner.executor.scratch().capacity();
 }
 
 void Operation::free_memory() {
   buffers_.staging().clear();
   for (Runner& runner : runners_) runner.executor.scratch().clear();
+  memory_bytes_ = 0;
 }
 
 }  // namespace tutti::engine

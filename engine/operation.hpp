@@ -15,15 +15,19 @@ class Operation {
   enum class Need : std::uint8_t { nothing, stock, running };
 
   Need prepare(Communicator& communicator, const tutti_arguments& arguments, Mode mode);
+  /// Lets go of the plans, under the same lock as `prepare`.
+  void forget() {
+    prepared_ = {};
+    if (resolved_) resolved_ = {};
+  }
   const Schedule& schedule() const { return *prepared_->schedule; }
   const UserBuffers& buffers() const { return buffers_; }
 
   /// Queues the call on its tracks. A persistent one starts many times.
   void start(Placement placement);
-  /// Lets `advance` look this often for a peer's flag before it gives up.
-  void spin_for(unsigned polls) { runners_[0].executor.context().polls = window_ == 1 ? polls : 0; }
-  /// Does what can be done without waiting, and says whether the call has ended. It does not throw.
-  bool advance() noexcept;
+  /// Does what can be done without waiting, and says whether the call has ended. A call on one track looks
+  /// `polls` more times for a peer's flag before it gives up.
+  bool advance(unsigned polls) noexcept;
   /// An MPI error code.
   int error() const { return error_; }
   /// It failed with messages in flight, so its memory must never be reused or freed.
@@ -36,7 +40,7 @@ class Operation {
   /// For a profile: the caller says how long the call was inside Tutti, and how long it took in all.
   void record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight);
 
-  Bytes memory_bytes();
+  Bytes memory_bytes() const { return memory_bytes_; }
   void free_memory();
 
  private:
@@ -53,25 +57,29 @@ class Operation {
   };
 
   Need prepare_unrecognised(const tutti_arguments& arguments, Mode mode, RecentCalls::Entry& recent);
-  /// The same call usually comes again, and then needs no atomic reference counting.
-  void hold(const std::shared_ptr<PreparedCall>& prepared) {
-    if (prepared != prepared_) prepared_ = prepared;
-  }
-  bool advance(Runner& runner);
+  void start_in_segments(int first_track);
+  void queue(int index, Track& track);
+  template <bool IsSimple>
+  bool advance(Runner& runner, unsigned polls);
+  bool advance_in_segments(unsigned polls);
+  template <bool IsSimple>
   bool take_turn(Runner& runner);
   void start_segment(Runner& runner);
   bool start_next_segment(Runner& runner);
   void note_error(int code);
+  void count_memory();
 
   Communicator* communicator_ = nullptr;
-  std::shared_ptr<PreparedCall> prepared_;
-  std::shared_ptr<PreparedCall> resolved_;
+  LocalPtr<PreparedCall> prepared_;
+  /// The prepared call, or the one that its counts led to.
   PreparedCall* running_ = nullptr;
+  LocalPtr<PreparedCall> resolved_;
   Stream* stream_ = nullptr;
   int window_ = 0;
 
-  /// One plan on the buffers as they are: no segments, counts or staging.
-  bool is_simple_ = false;
+  /// Of a simple call, which runs one plan on the buffers as they are: no segments, counts or staging.
+  const Plan* only_plan_ = nullptr;
+  Bytes memory_bytes_ = 0;
   int error_ = 0;
   bool has_moved_ = false;
   bool is_abandoned_ = false;

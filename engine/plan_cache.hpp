@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "coll_base/schedule.hpp"
+#include "engine/local_ptr.hpp"
 #include "engine/profiler.hpp"
 
 namespace tutti::engine {
@@ -20,14 +21,19 @@ struct PreparedCall {
   Bytes counted_bytes = 0;
   std::unique_ptr<Meter> meter;
   /// For a schedule that needs counts: what the last counts led to.
-  std::shared_ptr<PreparedCall> with_counts;
+  LocalPtr<PreparedCall> with_counts;
+
+  /// A measure of its memory.
+  std::size_t weight() const {
+    return (schedule ? schedule->stored_steps() : 0) + call.inputs.size() + call.outputs.size();
+  }
 };
 
 class PlanCache {
  public:
   /// The reference is valid until the next call.
   template <class Prepare>
-  const std::shared_ptr<PreparedCall>& find(const Call& call, Prepare prepare) {
+  const LocalPtr<PreparedCall>& find(const Call& call, Prepare prepare) {
     const std::size_t hash = hash_of(call);
     const auto*& recent = recent_[hash % recent_.size()];
     if (recent == nullptr || (*recent)->call != call) {
@@ -54,9 +60,8 @@ class PlanCache {
     return hash ^ hash >> 32;
   }
 
-  const std::shared_ptr<PreparedCall>& insert(std::size_t hash, std::shared_ptr<PreparedCall> prepared) {
-    const std::size_t steps = (prepared->schedule ? prepared->schedule->stored_steps() : 0) +
-                              prepared->call.inputs.size() + prepared->call.outputs.size();
+  const LocalPtr<PreparedCall>& insert(std::size_t hash, LocalPtr<PreparedCall> prepared) {
+    const std::size_t steps = prepared->weight();
     if (entries_.size() == most_entries || steps_ + steps > most_steps) {
       entries_.clear();
       recent_ = {};
@@ -66,8 +71,8 @@ class PlanCache {
     return entries_[hash] = std::move(prepared);
   }
 
-  std::array<const std::shared_ptr<PreparedCall>*, 64> recent_{};
-  std::unordered_map<std::size_t, std::shared_ptr<PreparedCall>> entries_;
+  std::array<const LocalPtr<PreparedCall>*, 64> recent_{};
+  std::unordered_map<std::size_t, LocalPtr<PreparedCall>> entries_;
   std::size_t steps_ = 0;
 };
 

@@ -21,6 +21,7 @@ class Pool {
 
   void give_back(std::unique_ptr<Item> item, Operation& operation) {
     if (operation.is_abandoned()) return static_cast<void>(item.release());
+    operation.forget();
     const auto lock = guard(mutex_);
     if (count_ == idle_.size()) return;
     Bytes bytes = operation.memory_bytes();

@@ -1,14 +1,15 @@
-// Recognises a repeated call by its raw arguments, which saves describing it again. That is safe only for
-// regular calls with predefined types and operations, whose handles never change their meaning. Ignored
-// arguments are compared but never followed, so junk in them can at worst cause a miss.
+// Recognises a repeated call by its raw arguments, which saves describing it again. That is safe only with
+// predefined types, whose handles never change their meaning. Ignored arguments are compared but never
+// followed, so junk in them can at worst cause a miss.
 #pragma once
 
 #include <array>
-#include <memory>
+#include <vector>
 
 #include "engine/kernels.hpp"
 #include "engine/plan_cache.hpp"
 #include "host/callbacks.h"
+#include "host/host.h"
 
 namespace tutti::engine {
 
@@ -36,13 +37,71 @@ class RecentCalls {
     int root = 0;
     int form = -1;
   };
-  struct Entry {
-    Key key;
-    Kernel kernel = nullptr;
-    std::shared_ptr<PreparedCall> prepared;
+
+  class Entry {
+   public:
+    /// The kernel is null unless the operation is one of Tutti's own.
+    void remember(const tutti_arguments& arguments, const LocalPtr<PreparedCall>& prepared, Kernel own) {
+      key_ = {};
+      prepared_ = prepared;
+      kernel_ = own;
+      uses_host_operation_ = own == nullptr && is_reduction(prepared->call.collective);
+      rows_.clear();
+      all_rows(arguments, [this](const Row& row) {
+        rows_.push_back(row);
+        return true;
+      });
+      key_ = Key(arguments);
+    }
+
+    bool matches(const Key& key, const tutti_arguments& arguments) const {
+      if (!(key == key_)) return false;
+      // A freed operation's handle can come back as another's.
+      if (uses_host_operation_ && tutti_host_commutes(key.op) != prepared_->call.commutative) return false;
+      const Row* next = rows_.data();
+      return rows_.empty() || all_rows(arguments, [&next](const Row& row) { return row == *next++; });
+    }
+
+    const LocalPtr<PreparedCall>& prepared() const { return prepared_; }
+    Kernel kernel() const { return kernel_; }
+    bool uses_host_operation() const { return uses_host_operation_; }
+
+   private:
+    /// What the argument arrays of an irregular call say of one block.
+    struct Row {
+      int count;
+      int displacement;
+      MPI_Datatype type;
+
+      bool operator==(const Row&) const = default;
+    };
+
+    /// Only of the arrays that count on this rank.
+    template <class Accept>
+    bool all_rows(const tutti_arguments& arguments, Accept accept) const {
+      const auto of_side = [&](const tutti_side& side, const std::vector<Block>& table) {
+        for (std::size_t rank = 0; rank < table.size(); ++rank) {
+          if (!accept({side.counts[rank], side.displacements != nullptr ? side.displacements[rank] : 0,
+                       side.types != nullptr ? side.types[rank] : nullptr})) {
+            return false;
+          }
+        }
+        return true;
+      };
+      const Call& call = prepared_->call;
+      return of_side(call.collective == Collective::reduce_scatter ? arguments.receive : arguments.send,
+                     call.inputs) &&
+             of_side(arguments.receive, call.outputs);
+    }
+
+    Key key_;
+    LocalPtr<PreparedCall> prepared_;
+    Kernel kernel_ = nullptr;
+    bool uses_host_operation_ = false;
+    std::vector<Row> rows_;
   };
   /// Entries outlive the plan cache's, so they must stay small.
-  static constexpr std::size_t most_steps = 2048;
+  static constexpr std::size_t most_weight = 2048;
 
   Entry& slot_of(const Key& key) {
     const auto mixed = (key.receive_count + 31 * key.send_count + 131 * std::int64_t{key.form}) ^

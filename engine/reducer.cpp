@@ -14,10 +14,10 @@ constexpr Bytes largest_call = Bytes{1} << 30;
 
 }  // namespace
 
-void Reducer::prepare(MPI_Op op, const Datatype& type) {
+[[gnu::noinline]] void Reducer::prepare(MPI_Op op, MPI_Datatype type) {
   op_ = op;
-  type_ = type;
-  kernel_ = find_kernel(op, tutti_host_number_of(type.handle), type.size);
+  type_ = Datatype(type);
+  kernel_ = find_kernel(op, tutti_host_number_of(type), type_.size);
 }
 
 void Reducer::combine(std::byte* target, const std::byte* left, const std::byte* right, Bytes size) {

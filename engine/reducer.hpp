@@ -11,7 +11,7 @@ namespace tutti::engine {
 
 class Reducer final : public Combiner {
  public:
-  void prepare(MPI_Op op, const Datatype& type);
+  void prepare(MPI_Op op, MPI_Datatype type);
   void prepare(Kernel known) { kernel_ = known; }
   /// Null unless the operation is one of Tutti's own.
   Kernel kernel() const { return kernel_; }

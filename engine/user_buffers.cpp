@@ -40,6 +40,7 @@ void UserBuffers::add_irregular(std::byte*& base, std::vector<Block>& table, con
     if (count == 0) continue;
     MPI_Datatype handle = side.types != nullptr ? side.types[rank] : side.type;
     if (handle != type.handle) type = Datatype(handle);
+    has_only_predefined_types_ = has_only_predefined_types_ && type.is_predefined;
     const Offset offset = side.displacements[rank] * (side.types != nullptr ? 1 : type.extent);
     table[rank] = {offset + type.true_lower_bound, count * type.size};
     if (!type.is_dense(count) && type.size != 0)

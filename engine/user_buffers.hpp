@@ -17,7 +17,7 @@ class UserBuffers {
 
   /// Whether the same arguments will always mean the same call, on the buffers as they are given.
   bool is_plain(const tutti_arguments& arguments) const {
-    return has_only_predefined_types_ && !is_staged() && !is_irregular(call_.collective) &&
+    return has_only_predefined_types_ && !is_staged() &&
            (input_ == nullptr || input_ == arguments.send.buffer);
   }
   /// In place of `describe`, for arguments that were plain before.
@@ -31,8 +31,6 @@ class UserBuffers {
   const Call& call() const { return call_; }
   /// False for a call that sends itself a block of another size than it expects, which MPI forbids.
   bool sizes_agree() const { return sizes_agree_; }
-  /// Of a reduction.
-  const Datatype& element() const { return element_; }
   const std::byte* input() const { return input_; }
   std::byte* output() const { return output_; }
 

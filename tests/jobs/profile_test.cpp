@@ -169,6 +169,12 @@ TEST(Profile, OfASpawnedJobDoesNotReplaceItsParents) {
   EXPECT_EQ(ranks_by_parenthood, (std::map<bool, std::uint32_t>{{true, 2}, {false, 1}}));
 }
 
+TEST(Profile, CountsTheCommunicatorsLeftToStock) {
+  const Profile profile = profile_of({.command = one_call("allreduce"), .mca = {{"coll_tutti_priority", "-1"}}});
+  EXPECT_EQ(profile.stepped_aside, (std::map<std::string, std::uint64_t>{{"coll_tutti_priority is negative", 1}}));
+  EXPECT_TRUE(profile.rows.empty());
+}
+
 TEST(Profile, OfASessionComesInPartsThatMerge) {
   if (open_mpi_major_version() < 5) GTEST_SKIP() << "sessions need Open MPI 5";
   const Folder folder;
