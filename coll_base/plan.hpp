@@ -75,6 +75,8 @@ struct Publication {
   /// Bit i stands for the members i, i + 64, ...: `open` waits for all of them before it reuses this room.
   std::uint64_t reader_mask = 0;
   bool lends = false;
+
+  bool has_directory() const { return pieces.size() > 1; }
 };
 
 struct Plan {

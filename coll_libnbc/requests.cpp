@@ -103,14 +103,14 @@ void give_back(std::unique_ptr<Request> request) {
   pool.give_back(std::move(request), operation);
 }
 
-int hand_to_stock(std::unique_ptr<Request> request) {
+[[gnu::noinline]] int hand_to_stock(std::unique_ptr<Request> request) {
   request->operation.record({}, {});
   give_back(std::move(request));
   return TUTTI_TO_STOCK;
 }
 
 int run_nonblocking(Communicator& communicator, const tutti_arguments& arguments, MPI_Request& handle) {
-  const auto lock = engine::guard(mutex);
+  const engine::Guard lock(mutex);
   std::unique_ptr<Request> request = pool.take();
   start_clock(*request);
   Operation& operation = request->operation;
@@ -131,7 +131,7 @@ int run_nonblocking(Communicator& communicator, const tutti_arguments& arguments
 }
 
 int make_persistent(Communicator& communicator, const tutti_arguments& arguments, MPI_Request& handle) {
-  const auto lock = engine::guard(mutex);
+  const engine::Guard lock(mutex);
   std::unique_ptr<Request> request = pool.take();
   const Operation::Need need = request->operation.prepare(communicator, arguments, Mode::persistent);
   if (need == Operation::Need::stock) return hand_to_stock(std::move(request));
@@ -143,7 +143,7 @@ int make_persistent(Communicator& communicator, const tutti_arguments& arguments
 
 void start_persistent(Request& request) try {
   if (!request.own_stream) return request.complete(MPI_SUCCESS);
-  const auto lock = engine::guard(mutex);
+  const engine::Guard lock(mutex);
   start_clock(request);
   if (start(request, {request.own_stream.get()})) return request.complete(request.operation.error());
   keep_advancing(request);
@@ -178,7 +178,7 @@ void close() {
 using tutti::engine::Communicator;
 using tutti::nonblocking::Request;
 
-int tutti_run_nonblocking(tutti_communicator* communicator, const tutti_arguments* arguments,
+[[gnu::flatten]] int tutti_run_nonblocking(tutti_communicator* communicator, const tutti_arguments* arguments,
                           MPI_Request* request) try {
   return tutti::nonblocking::run_nonblocking(*static_cast<Communicator*>(communicator), *arguments, *request);
 } catch (...) {
@@ -192,15 +192,15 @@ int tutti_make_persistent(tutti_communicator* communicator, const tutti_argument
   return tutti::engine::current_error_code();
 }
 
-void tutti_start_request(void* owner) { tutti::nonblocking::start_persistent(*static_cast<Request*>(owner)); }
+[[gnu::flatten]] void tutti_start_request(void* owner) { tutti::nonblocking::start_persistent(*static_cast<Request*>(owner)); }
 
-void tutti_await_request(void* owner) { tutti::nonblocking::await(*static_cast<Request*>(owner)); }
+[[gnu::flatten]] void tutti_await_request(void* owner) { tutti::nonblocking::await(*static_cast<Request*>(owner)); }
 
-void tutti_free_request(void* owner) {
+[[gnu::flatten]] void tutti_free_request(void* owner) {
   std::unique_ptr<Request> request(static_cast<Request*>(owner));
   {
     // Besides, the thread that completed the request may not have left it yet.
-    const auto lock = tutti::engine::guard(tutti::nonblocking::mutex);
+    const tutti::engine::Guard lock(tutti::nonblocking::mutex);
     if (!request->operation.is_abandoned()) request->operation.forget();
   }
   request->let_go();

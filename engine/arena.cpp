@@ -17,7 +17,7 @@ Arena::Arena(Bytes size) : segment_(size), slices_end_(size / 4 / page * page) {
 }
 
 Slice* Arena::take_slice() {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   if (free_slices_.empty()) collect_retired();
   if (free_slices_.empty()) {
     if (next_slice_ + sizeof(Slice) > slices_end_) return nullptr;
@@ -32,7 +32,7 @@ Slice* Arena::take_slice() {
 
 void Arena::retire(Retired retired) {
   retired.slice->generation.fetch_add(1, std::memory_order_release);
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   retired_.push_back(std::move(retired));
 }
 
@@ -72,7 +72,7 @@ std::optional<Extent> Arena::find_ring(Bytes size) {
 
 Extent Arena::exchange_ring(Borrower& borrower, Extent old, Bytes size) {
   if (size > ring_space_) return old;
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   std::erase(borrowers_, &borrower);
   free_ring(old);
   collect_retired();
@@ -89,7 +89,7 @@ Extent Arena::exchange_ring(Borrower& borrower, Extent old, Bytes size) {
 }
 
 void Arena::forget(Borrower& borrower) {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   std::erase(borrowers_, &borrower);
 }
 

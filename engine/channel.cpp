@@ -12,15 +12,14 @@ namespace tutti::engine {
 namespace {
 
 constexpr Bytes least_ring = Bytes{16} << 10;
-constexpr Bytes most_claimed = 2048;
 /// Writing lines that a reader has only just read is slow, so room is not reused sooner than this if there is
-/// more.
+/// more. Going back to the start then keeps few pages in use, and those warm.
 constexpr Bytes reuse_distance = Bytes{256} << 10;
 
-/// How many publications of this size a ring should hold. Large ones are segments of a pipeline. Medium ones
-/// get little room, since many communicators or persistent requests may each have a ring.
-Bytes depth_for(Bytes size) {
-  return size >= least_ring ? 8 : std::clamp<Bytes>(2 * least_ring / size, 4, cells_per_track);
+/// How much a ring should hold for publications of this size. There may be many rings.
+Bytes ring_size_for(Bytes size, bool runs_ahead) {
+  if (!runs_ahead) return 4 * size;
+  return size * (size > least_ring ? cells_per_track / 2 : cells_per_track);
 }
 
 }  // namespace
@@ -36,19 +35,19 @@ Extent Channel::disconnect() {
   return ring_;
 }
 
-bool Channel::is_released(Record& record) {
-  const auto has_passed = [&](const Peer& peer) {
-    return static_cast<std::int64_t>(peer.reached - record.phase) > 0;
-  };
-  for (; record.unreleased != 0; record.unreleased &= record.unreleased - 1) {
-    for (std::size_t member = std::countr_zero(record.unreleased); member < peers_.size(); member += 64) {
+bool Channel::have_readers_passed(Record& record) {
+  if (record.unreleased == 0) return true;
+  std::uint64_t slowest = phase_;
+  for (std::uint64_t readers = record.unreleased; readers != 0; readers &= readers - 1) {
+    for (std::size_t member = std::countr_zero(readers); member < peers_.size(); member += 64) {
       Peer& peer = peers_[member];
-      if (has_passed(peer)) continue;
-      peer.reached = peer.lines->reached.load(std::memory_order_acquire);
-      if (!has_passed(peer)) return false;
+      if (!is_after(peer.reached, record.phase)) peer.reached = peer.lines->reached.load(std::memory_order_acquire);
+      if (!is_after(peer.reached, record.phase)) return false;
+      if (is_after(slowest, peer.reached)) slowest = peer.reached;
     }
   }
-  record.ring_bytes = 0;
+  passed_readers_ = std::exchange(record.unreleased, 0);
+  passed_phase_ = slowest;
   return true;
 }
 
@@ -65,63 +64,59 @@ bool Channel::flush_sends(int& error) {
 }
 
 /// False while the old ring is being read.
-bool Channel::grow_ring(Bytes size) {
+bool Channel::fit_ring(Bytes size) {
   const Bytes wanted =
-      std::max(std::min(std::bit_ceil(size * depth_for(size)), arena_->fair_ring_size()), 2 * size);
+      std::max(std::min(std::bit_ceil(ring_size_for(size, runs_ahead_)), arena_->fair_ring_size()), 2 * size);
   const Bytes rounded = divide_up(wanted, least_ring) * least_ring;
   if (rounded <= ring_.size) return true;
-  for (Record& record : records_) {
-    if (record.ring_bytes != 0 && !is_released(record)) return false;
-  }
+  if (!free_ring_until(ring_head_)) return false;
   ring_ = arena_->exchange_ring(*this, ring_, rounded);
   if (ring_.size < size)
     ring_ = arena_->exchange_ring(*this, ring_, divide_up(size, least_ring) * least_ring);
-  ring_head_ = 0;
+  ring_lap_ = ring_head_;
   return true;
 }
 
-std::byte* Channel::open_outside_cell(const Publication& publication) {
-  Record& record = current();
-  const Bytes size = divide_up<Bytes>(publication.bytes, line_pair) * line_pair;
-  if (own_ != nullptr && size * depth_for(size) > ring_.size && !grow_ring(size)) return nullptr;
-  if (own_ == nullptr || size > ring_.size) {
-    if (own_ != nullptr)
-      messenger_.report_detour("large on-node pieces", "coll_tutti_shared_memory is used up");
-    record.location = Cell::as_messages;
-    return record.private_outbox.reserve(std::max<Bytes>(size, 1));
+/// Moves the tail up to the position, or further. False while something before it is being read.
+bool Channel::free_ring_until(std::uint64_t position) {
+  std::uint64_t tail = ring_head_;
+  for (Record& record : records_) {
+    if (record.ring_position < position && !is_released(record)) return false;
   }
-
-  const auto is_unread = [&](std::uint32_t from) {
-    return std::none_of(records_.begin(), records_.end(), [&](Record& other) {
-      return other.ring_bytes != 0 && other.location < from + size &&
-             from < other.location + other.ring_bytes && !is_released(other);
-    });
-  };
-  // Going back to the start early keeps few pages in use, and those warm.
-  const bool wraps = ring_head_ + size > ring_.size ||
-                     (ring_head_ >= std::max(2 * size, reuse_distance) && is_unread(ring_.offset));
-  const std::uint32_t start = ring_.offset + (wraps ? 0 : ring_head_);
-  if (!is_unread(start)) return nullptr;
-  record.location = start;
-  record.ring_bytes = static_cast<std::uint32_t>(size);
-  ring_head_ = start - ring_.offset + record.ring_bytes;
-  return arena_->segment().data() + start;
+  for (Record& record : records_) {
+    if (!is_known_released(record)) tail = std::min(tail, record.ring_position);
+  }
+  ring_tail_ = tail;
+  return true;
 }
 
-/// Readers still have the ring's lines in their caches. Taking them back now, while this rank waits anyway,
-/// spares the next call a transfer between cores. Beyond a few lines that would delay this call's own reads.
-void Channel::claim_next_room(Bytes size) {
-  const std::byte* const next =
-      arena_->segment().data() + ring_.offset + (ring_head_ + size <= ring_.size ? ring_head_ : 0);
-  for (Bytes line = 0; line < std::min(size, most_claimed); line += 64) prefetch_to_write(next + line);
+std::byte* Channel::open_messages(Bytes size) {
+  if (own_ != nullptr) messenger_.report_detour("large on-node pieces", "coll_tutti_shared_memory is used up");
+  current().location = Cell::as_messages;
+  return current().private_outbox.reserve(std::max<Bytes>(size, 1));
+}
+
+std::byte* Channel::open_ring(Bytes size) {
+  size = divide_up<Bytes>(size, line_pair) * line_pair;
+  const Bytes wanted = ring_size_for(size, runs_ahead_);
+  if (wanted > ring_.size) {
+    if (!fit_ring(size)) return nullptr;
+    if (size > ring_.size) return open_messages(size);
+  }
+  if (ring_head_ - ring_lap_ + size > std::min<Bytes>(ring_.size, std::max(wanted, reuse_distance)))
+    ring_head_ = ring_lap_ += ring_.size;
+  if (ring_head_ + size > ring_tail_ + ring_.size && !free_ring_until(ring_head_ + size - ring_.size))
+    return nullptr;
+  Record& record = current();
+  record.ring_position = ring_head_;
+  record.location = static_cast<std::uint32_t>(ring_.offset + (ring_head_ - ring_lap_));
+  ring_head_ += size;
+  return arena_->segment().data() + record.location;
 }
 
 Extent Channel::give_up_idle_ring() {
   if (busy_.exchange(true, std::memory_order_acquire)) return {};
-  const bool is_unread = std::all_of(records_.begin(), records_.end(), [this](Record& record) {
-    return record.ring_bytes == 0 || is_released(record);
-  });
-  const Extent ring = is_unread ? std::exchange(ring_, {}) : Extent{};
+  const Extent ring = free_ring_until(ring_head_) ? std::exchange(ring_, {}) : Extent{};
   leave();
   return ring;
 }
@@ -133,30 +128,30 @@ void Channel::send_piece(Record& record, const Piece& piece, int reader) {
   has_sends_ = true;
 }
 
-void Channel::finish_outbox(const Publication& publication, const Bases& bases) {
-  Record& record = current();
-  bases_ = bases;
-  lending_phase_ = phase_;
-  if (record.location == Cell::as_messages) {
-    for (const Piece& piece : publication.pieces) {
-      for (const int reader : piece.readers) send_piece(record, piece, reader);
-    }
-    return;
-  }
-  std::byte* const outbox = bases[index_of(Buffer::outbox)];
+void Channel::write_directory(const Publication& publication, std::byte* outbox) {
   for (const Piece& piece : publication.pieces) {
-    if (piece.lent) {
-      const auto address = static_cast<std::uint64_t>(
-          distance_between(nullptr, displaced(bases[index_of(piece.source_buffer)], piece.source)));
-      std::memcpy(outbox + piece.position, &address, sizeof address);
-    }
-    if (publication.pieces.size() == 1) break;
     for (const int reader : piece.readers) {
       reinterpret_cast<DirectoryEntry*>(outbox)[reader] = {static_cast<std::uint32_t>(piece.position),
                                                            static_cast<std::uint32_t>(piece.bytes)};
     }
   }
-  if (publication.lends) lending_ = &publication;
+}
+
+/// For pieces that are lent or go as messages.
+void Channel::keep_pieces(const Publication& publication, const Bases& bases) {
+  Record& record = current();
+  bases_ = bases;
+  lending_phase_ = phase_;
+  for (const Piece& piece : publication.pieces) {
+    if (record.location == Cell::as_messages) {
+      for (const int reader : piece.readers) send_piece(record, piece, reader);
+    } else if (piece.lent) {
+      const auto address = static_cast<std::uint64_t>(
+          distance_between(nullptr, displaced(bases[index_of(piece.source_buffer)], piece.source)));
+      std::memcpy(bases[index_of(Buffer::outbox)] + piece.position, &address, sizeof address);
+      lending_ = &publication;
+    }
+  }
   served_.clear();
 }
 

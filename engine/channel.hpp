@@ -49,11 +49,13 @@ class Channel final : private Arena::Borrower {
   /// Returns the ring, which peers may still be reading.
   Extent disconnect();
 
-  /// Brackets a call, so that another thread does not take the ring away in the middle of it.
-  void enter() {
+  /// Brackets a call, so that another thread does not take the ring away in the middle of it. A writer that
+  /// `runs_ahead` of its readers, as in a pipeline, gets a deeper ring.
+  void enter(bool runs_ahead) {
     while (threads_enabled && busy_.exchange(true, std::memory_order_acquire)) {
     }
     busy_.store(true, std::memory_order_relaxed);
+    runs_ahead_ = runs_ahead;
   }
   void leave() { busy_.store(false, std::memory_order_release); }
 
@@ -61,23 +63,29 @@ class Channel final : private Arena::Borrower {
   std::byte* open(const Publication& publication) {
     Record& record = current();
     if (!is_free(record)) return nullptr;
-    if (own_ == nullptr || publication.bytes > sizeof(Cell::payload)) return open_outside_cell(publication);
+    if (own_ == nullptr) [[unlikely]] return open_messages(publication.bytes);
+    if (publication.bytes > sizeof(Cell::payload)) return open_ring(publication.bytes);
     record.location = Cell::inside;
     return cell_of(*own_).payload.data();
   }
 
   void publish(const Publication& publication, const Bases& bases) {
     Record& record = current();
-    if (publication.pieces.size() > 1 || publication.lends || record.location == Cell::as_messages)
-      finish_outbox(publication, bases);
-    if (own_ == nullptr) return;
-    record.phase = phase_;
-    record.unreleased = publication.reader_mask;
+    if (publication.lends || record.location == Cell::as_messages) [[unlikely]] {
+      keep_pieces(publication, bases);
+      if (own_ == nullptr) return;
+    }
+    std::uint32_t location = record.location;
+    if (publication.has_directory() && location != Cell::as_messages) {
+      write_directory(publication, bases[index_of(Buffer::outbox)]);
+      location |= Cell::has_directory;
+    }
     Cell& cell = cell_of(*own_);
-    cell.location = record.location | (publication.pieces.size() > 1 ? Cell::has_directory : 0);
+    cell.location = location;
     cell.bytes = static_cast<std::uint32_t>(publication.pieces.front().bytes);
     cell.phase.store(phase_, std::memory_order_release);
-    if (record.ring_bytes != 0) claim_next_room(record.ring_bytes);
+    record.phase = phase_;
+    record.unreleased = publication.reader_mask;
   }
 
   bool await(const Step& step, unsigned polls, Arrival& arrival, int& error) {
@@ -92,10 +100,10 @@ class Channel final : private Arena::Borrower {
   }
 
   /// Copies at most the step's size. `sent` is the writer's size, modulo 2^32.
-  bool pull(const Step& step, std::byte* target, std::uint32_t& sent, int& error);
+  [[gnu::noinline]] bool pull(const Step& step, std::byte* target, std::uint32_t& sent, int& error);
 
   void release() { advance_to(phase_ + 1); }
-  bool reclaim(int& error);
+  [[gnu::noinline]] bool reclaim(int& error);
   /// Whether all pieces that went as messages have left.
   bool flush(int& error) { return !has_sends_ || flush_sends(error); }
   /// To be called whenever the plan cannot proceed, since a reader may be waiting for help.
@@ -111,32 +119,48 @@ class Channel final : private Arena::Borrower {
   }
 
  private:
+  static constexpr std::uint64_t outside_ring = ~std::uint64_t{0};
+
   /// What the writer remembers of the publication in one cell.
   struct Record {
     std::uint64_t phase = 0;
     std::uint64_t unreleased = 0;  ///< a reader mask
     std::uint32_t location = Cell::inside;
-    std::uint32_t ring_bytes = 0;
+    std::uint64_t ring_position = outside_ring;
     std::vector<Messenger::Handle> sends;
     Memory private_outbox;
   };
 
+  /// Phase numbers wrap round.
+  static bool is_after(std::uint64_t phase, std::uint64_t other) { return static_cast<std::int64_t>(phase - other) > 0; }
   Record& current() { return records_[phase_ % cells_per_track]; }
   template <class Lines>
   auto cell_of(Lines& lines) const -> decltype(lines.cells[0]) {
     return lines.cells[phase_ % cells_per_track];
   }
 
-  bool is_free(Record& record) { return is_released(record) && (record.sends.empty() || test_sends(record)); }
-  bool is_released(Record& record);
-  bool test_sends(Record& record);
-  bool flush_sends(int& error);
-  std::byte* open_outside_cell(const Publication& publication);
-  bool grow_ring(Bytes size);
-  void claim_next_room(Bytes size);
-  void finish_outbox(const Publication& publication, const Bases& bases);
+  bool is_free(Record& record) { return is_released(record) && (!has_sends_ || test_sends(record)); }
+  /// Without another look at the readers' counters.
+  bool is_known_released(const Record& record) const {
+    return (record.unreleased & ~passed_readers_) == 0 && is_after(passed_phase_, record.phase);
+  }
+  bool is_released(Record& record) {
+    if (!is_known_released(record) && !have_readers_passed(record)) return false;
+    record.unreleased = 0;
+    record.ring_position = outside_ring;
+    return true;
+  }
+  [[gnu::noinline]] bool have_readers_passed(Record& record);
+  [[gnu::noinline]] bool test_sends(Record& record);
+  [[gnu::noinline]] bool flush_sends(int& error);
+  [[gnu::noinline]] std::byte* open_messages(Bytes size);
+  std::byte* open_ring(Bytes size);
+  [[gnu::noinline]] bool fit_ring(Bytes size);
+  [[gnu::noinline]] bool free_ring_until(std::uint64_t position);
+  static void write_directory(const Publication& publication, std::byte* outbox);
+  [[gnu::noinline]] void keep_pieces(const Publication& publication, const Bases& bases);
   void send_piece(Record& record, const Piece& piece, int reader);
-  void serve_refusals();
+  [[gnu::noinline]] void serve_refusals();
   std::uint64_t refusal(std::uint64_t phase, int writer) const {
     return phase << 16 | static_cast<std::uint64_t>(writer);
   }
@@ -154,7 +178,7 @@ class Channel final : private Arena::Borrower {
     }
     return true;
   }
-  bool await_message(const Step& step, Arrival& arrival, int& error);
+  [[gnu::noinline]] bool await_message(const Step& step, Arrival& arrival, int& error);
   bool receive(int writer, std::byte* target, Bytes size, int& error);
 
   Messenger& messenger_;
@@ -164,10 +188,17 @@ class Channel final : private Arena::Borrower {
   TrackLines* own_ = nullptr;
   std::vector<Peer> peers_;
   std::array<Record, cells_per_track> records_;
+  /// These readers are known to have reached this phase.
+  std::uint64_t passed_readers_ = 0;
+  std::uint64_t passed_phase_ = 0;
 
   Arena* arena_ = nullptr;
   Extent ring_;
-  std::uint32_t ring_head_ = 0;
+  /// Positions count the ring's bytes over all laps. Nothing before the tail is still being read.
+  std::uint64_t ring_lap_ = 0;
+  std::uint64_t ring_head_ = 0;
+  std::uint64_t ring_tail_ = 0;
+  bool runs_ahead_ = false;
   std::atomic<bool> busy_ = false;
 
   const Publication* lending_ = nullptr;

@@ -94,6 +94,6 @@ struct MpiError {
 };
 
 /// The MPI error code for the exception being handled.
-int current_error_code() noexcept;
+[[gnu::cold, gnu::noinline]] int current_error_code() noexcept;
 
 }  // namespace tutti::engine

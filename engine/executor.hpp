@@ -63,19 +63,25 @@ class Executor {
     std::vector<Messenger::Handle> handles;
     std::uint32_t started = 0;
     std::uint32_t completed = 0;
+    std::uint32_t room = 0;
 
     void reset(std::uint32_t size) {
-      if (handles.size() < size) handles.resize(size);
+      if (size > room) [[unlikely]] grow(size);
       started = completed = 0;
+    }
+    [[gnu::noinline]] void grow(std::uint32_t size) {
+      handles.resize(size);
+      room = size;
     }
   };
 
   template <bool IsTimed>
   bool run(unsigned polls);
+  [[gnu::noinline]] bool run_timed(unsigned polls);
   bool perform(const Step& step, unsigned polls);
   bool complete(Queue& queue, Bytes count);
-  void note_size(const Step& step, std::uint32_t sent);
-  Bytes copyable(const Step& step) const;
+  [[gnu::noinline]] void note_size(const Step& step, std::uint32_t sent);
+  [[gnu::noinline]] Bytes copyable(const Step& step) const;
   std::byte* at(Buffer buffer, Offset offset) const { return displaced(bases_[index_of(buffer)], offset); }
 
   Context context_;

@@ -77,12 +77,12 @@ void Job::join() {
 }
 
 void Job::trace_once(const std::string& line) {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   if (traces_ && traced_.insert(line).second) fmt::print(stderr, "tutti: {}\n", line);
 }
 
 std::shared_ptr<const Membership> Job::membership_of(MPI_Comm comm, int rank, int size) {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   const auto known = memberships_.find(tutti_host_group(comm));
   if (known != memberships_.end() && !known->second.expired()) return known->second.lock();
 
@@ -106,13 +106,13 @@ std::shared_ptr<const Membership> Job::membership_of(MPI_Comm comm, int rank, in
 }
 
 void Job::forget(MPI_Comm comm, std::shared_ptr<const Membership> membership) {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   if (membership.use_count() == 1) memberships_.erase(tutti_host_group(comm));
   membership.reset();
 }
 
 const Selector& Job::selector_for(const Shape& shape) {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   return selectors_
       .try_emplace({shape.nodes, shape.ppn, shape.ranks, shape.consecutive}, std::vector{&rules()}, shape)
       .first->second;
@@ -127,7 +127,7 @@ const Segment& Job::segment_of(std::uint32_t job_rank) {
   if (job_rank == process_.rank) return arena().segment();
   const SegmentName& name = roster_->card_of(job_rank).segment;
   if (name.id < 0) throw std::runtime_error(fmt::format("rank {} has no shared memory", job_rank));
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   return peer_segments_.try_emplace(job_rank, name).first->second;
 }
 

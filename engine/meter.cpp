@@ -65,7 +65,7 @@ void Ledger::admit(Meter& meter, const MeteredCall& call, std::string_view commu
   const Decision& decision = call.decision;
   const Bytes least =
       has_common_size(call.call.collective) ? profile::size_range_of(meter.call_bytes_).first : 0;
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   meter.totals_ = &rows_[{call.call.mode,
                           shape.nodes,
                           shape.ppn,
@@ -96,7 +96,7 @@ void Ledger::admit(Meter& meter, const MeteredCall& call, std::string_view commu
 }
 
 void Ledger::dismiss(Meter& meter) {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   settle(meter);
   meters_[meter.position_] = meters_.back();
   meters_.back()->position_ = meter.position_;
@@ -123,7 +123,7 @@ void Ledger::settle(Meter& meter) {
 }
 
 profile::Profile Ledger::snapshot() {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   for (Meter* meter : meters_) settle(*meter);
   profile::Profile profile;
   profile.job_ranks = nodes_.size();

@@ -102,7 +102,7 @@ bool Operation::take_turn(Runner& runner) {
   const bool uses_slots = running_->schedule->uses_slots();
   if (track.now_serving != runner.ticket || (uses_slots && !stream_->has_settled())) return false;
   Channel& channel = uses_slots ? track.with_slots : track.without_slots;
-  channel.enter();
+  channel.enter(!IsSimple || running_->call.mode != Mode::persistent);
   runner.first_phase = channel.phase();
   runner.executor.context() = {communicator_, track.tag, &channel, &reducer_, timed_};
   if constexpr (IsSimple) {
@@ -169,7 +169,7 @@ bool Operation::advance(Runner& runner, unsigned polls) {
   return true;
 }
 
-[[gnu::noinline]] bool Operation::advance_in_segments(unsigned polls) {
+[[gnu::flatten, gnu::noinline]] bool Operation::advance_in_segments(unsigned polls) {
   bool has_ended = true;
   for (int i = 0; i < window_; ++i) has_ended = advance<false>(runners_[i], window_ == 1 ? polls : 0) && has_ended;
   if (!has_ended) return false;
@@ -178,7 +178,7 @@ bool Operation::advance(Runner& runner, unsigned polls) {
   return true;
 }
 
-bool Operation::advance(unsigned polls) noexcept try {
+[[gnu::flatten, gnu::noinline]] bool Operation::advance(unsigned polls) noexcept try {
   if (stream_->is_broken) throw MpiError{MPI_ERR_INTERN};
   return only_plan_ != nullptr ? advance<true>(runners_[0], polls) : advance_in_segments(polls);
 } catch (...) {
@@ -197,7 +197,7 @@ bool Operation::waits_for_messages() const {
   return false;
 }
 
-void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight) {
+[[gnu::noinline]] void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight) {
   if (running_->meter) running_->meter->record({inside, in_flight, timed_});
 }
 
@@ -206,7 +206,7 @@ void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds
   for (Runner& runner : runners_) memory_bytes_ += runner.executor.scratch().capacity();
 }
 
-void Operation::free_memory() {
+[[gnu::noinline]] void Operation::free_memory() {
   buffers_.staging().clear();
   for (Runner& runner : runners_) runner.executor.scratch().clear();
   memory_bytes_ = 0;

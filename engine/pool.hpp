@@ -13,24 +13,21 @@ template <class Item>
 class Pool {
  public:
   std::unique_ptr<Item> take() {
-    const auto lock = guard(mutex_);
-    if (count_ == 0) return std::make_unique<Item>();
-    bytes_ -= idle_[--count_].second;
-    return std::move(idle_[count_].first);
+    const Guard lock(mutex_);
+    if (count_ == 0) [[unlikely]] return make();
+    Idle& idle = idle_[--count_];
+    bytes_ -= idle.bytes;
+    return std::unique_ptr<Item>(idle.item);
   }
 
   void give_back(std::unique_ptr<Item> item, Operation& operation) {
     if (operation.is_abandoned()) return static_cast<void>(item.release());
     operation.forget();
-    const auto lock = guard(mutex_);
-    if (count_ == idle_.size()) return;
-    Bytes bytes = operation.memory_bytes();
-    if (bytes_ + bytes > most_bytes) {
-      operation.free_memory();
-      bytes = 0;
-    }
-    bytes_ += bytes;
-    idle_[count_++] = {std::move(item), bytes};
+    const Guard lock(mutex_);
+    if (count_ == idle_.size()) [[unlikely]] return discard(std::move(item));
+    if (bytes_ + operation.memory_bytes() > most_bytes) [[unlikely]] operation.free_memory();
+    bytes_ += operation.memory_bytes();
+    idle_[count_++] = {item.release(), operation.memory_bytes()};
   }
 
   void clear() {
@@ -40,8 +37,16 @@ class Pool {
  private:
   static constexpr Bytes most_bytes = Bytes{64} << 20;
 
+  struct Idle {
+    Item* item;  ///< owned
+    Bytes bytes;
+  };
+
+  [[gnu::noinline]] static std::unique_ptr<Item> make() { return std::make_unique<Item>(); }
+  [[gnu::noinline]] static void discard(std::unique_ptr<Item> item) { item.reset(); }
+
   std::mutex mutex_;
-  std::array<std::pair<std::unique_ptr<Item>, Bytes>, 256> idle_;
+  std::array<Idle, 256> idle_{};
   std::size_t count_ = 0;
   Bytes bytes_ = 0;
 };

@@ -74,7 +74,7 @@ std::unique_ptr<Meter> Profiler::meter_for(const MeteredCall& call) {
 }
 
 void Profiler::note_stepping_aside(const std::string& reason) {
-  const auto lock = guard(mutex_);
+  const Guard lock(mutex_);
   ++stepped_aside_[reason];
 }
 

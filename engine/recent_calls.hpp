@@ -104,11 +104,10 @@ class RecentCalls {
   static constexpr std::size_t most_weight = 2048;
 
   Entry& slot_of(const Key& key) {
-    const auto mixed = (key.receive_count + 31 * key.send_count + 131 * std::int64_t{key.form}) ^
-                       reinterpret_cast<std::intptr_t>(key.op) ^
-                       reinterpret_cast<std::intptr_t>(key.receive_type) * 3;
-    return entries_[((static_cast<std::uint64_t>(mixed) * 0x9e3779b97f4a7c15 >> 48) + key.root) %
-                    entries_.size()];
+    const std::uint64_t mixed = (key.receive_count + 2 * key.send_count) * 256 + key.form +
+                                reinterpret_cast<std::uintptr_t>(key.op) * 2 +
+                                reinterpret_cast<std::uintptr_t>(key.receive_type);
+    return entries_[((mixed * 0x9e3779b97f4a7c15 >> 59) + key.root) % entries_.size()];
   }
 
  private:

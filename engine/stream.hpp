@@ -67,9 +67,9 @@ class Stream {
     Executor executor;
   };
 
-  Track& add_track(int index);
+  [[gnu::noinline]] Track& add_track(int index);
   void start_handshake();
-  bool advance_handshake();
+  [[gnu::noinline]] bool advance_handshake();
   void connect(int track);
   const Slice& slice_of(std::size_t member) const;
 

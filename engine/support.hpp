@@ -16,9 +16,20 @@ inline bool threads_enabled = false;
 
 /// Locks only in a threaded job.
 template <class Mutex>
-std::unique_lock<Mutex> guard(Mutex& mutex) {
-  return threads_enabled ? std::unique_lock(mutex) : std::unique_lock<Mutex>();
-}
+class Guard {
+ public:
+  explicit Guard(Mutex& mutex) : mutex_(threads_enabled ? &mutex : nullptr) {
+    if (mutex_ != nullptr) [[unlikely]] mutex_->lock();
+  }
+  ~Guard() {
+    if (mutex_ != nullptr) [[unlikely]] mutex_->unlock();
+  }
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+
+ private:
+  Mutex* mutex_;
+};
 
 /// One turn of a spin loop.
 inline void relax() {
@@ -26,14 +37,6 @@ inline void relax() {
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
   asm volatile("isb");
-#endif
-}
-
-inline void prefetch_to_write(const std::byte* line) {
-#if defined(__x86_64__)
-  asm("prefetchw %0" : : "m"(*line));  // the builtin needs a -march option for this
-#else
-  __builtin_prefetch(line, 1);
 #endif
 }
 
@@ -53,11 +56,7 @@ class Memory {
  public:
   /// Growing loses the contents.
   std::byte* reserve(Bytes size) {
-    if (size > capacity_) {
-      clear();
-      data_.reset(static_cast<std::byte*>(::operator new(size, alignment)));
-      capacity_ = size;
-    }
+    if (size > capacity_) [[unlikely]] grow(size);
     return data_.get();
   }
   void clear() {
@@ -72,6 +71,12 @@ class Memory {
   struct Release {
     void operator()(std::byte* data) const { ::operator delete(data, alignment); }
   };
+  [[gnu::noinline]] void grow(Bytes size) {
+    clear();
+    data_.reset(static_cast<std::byte*>(::operator new(size, alignment)));
+    capacity_ = size;
+  }
+
   std::unique_ptr<std::byte, Release> data_;
   Bytes capacity_ = 0;
 };

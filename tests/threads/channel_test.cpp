@@ -132,7 +132,7 @@ class Rank final : public Messenger, public NodeMemory, public Combiner {
 
     Executor executor;
     executor.context() = {this, track.tag, &track.with_slots, this};
-    track.with_slots.enter();
+    track.with_slots.enter(number % 4 == 0);
     Plan spare;
     for (std::uint64_t segment = 0; segment < schedule.segments(); ++segment) {
       executor.start(schedule.plan(segment, spare), input.data() + schedule.shift(segment),
