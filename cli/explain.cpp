@@ -56,7 +56,7 @@ Explanation explain(const Question& question, const Rules& rules) {
       question.collective, question.mode,
       has_common_size(question.collective) ? saturating_multiply(question.bytes, shape.ranks) : 0,
       question.commutative};
-  const Selector selector({&rules}, shape);
+  const Selector selector({&rules}, shape, question.cpu);
   const Decision decision = selector.decide(query);
   Explanation explanation{.question = question, .why_no_cost = reason_for_no_cost(question, decision)};
   for (const Rule* rule : {decision.whole, decision.intra, decision.inter}) {

@@ -15,6 +15,7 @@ struct Question {
   Shape shape{};
   Bytes bytes = 0;
   bool commutative = true;
+  Cpu cpu = this_cpu();
 };
 
 struct Explanation {

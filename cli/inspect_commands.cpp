@@ -44,6 +44,7 @@ struct ExplainOptions {
   std::string collective;
   std::string mode;
   std::string bytes = "8";
+  std::string cpu{name_of(this_cpu())};
   int nodes = 0;
   int ppn = 0;
   int ranks = 0;
@@ -62,7 +63,7 @@ Question question_of(const ExplainOptions& options) {
   const bool consecutive = !options.round_robin || options.nodes == 1 || options.ppn == 1;
   return {collective, mode, Shape{options.nodes, options.ppn, static_cast<int>(ranks), consecutive},
           collective == Collective::barrier ? 0 : *bytes,
-          !(options.non_commutative && is_reduction(collective))};
+          !(options.non_commutative && is_reduction(collective)), parse_name<Cpu>(cpu_names, options.cpu, "cpu")};
 }
 
 ExitCode run_explain(const ExplainOptions& options) try {
@@ -98,6 +99,7 @@ void add_explain(CLI::App& app, ExitCode& code) {
   command.add_option("--bytes", options->bytes, "The vector, or one block, such as 64K")
       ->capture_default_str();
   command.add_option("--mode", options->mode, "blocking, nonblocking or persistent");
+  command.add_option("--cpu", options->cpu, "amd, arm, intel or other [this machine's]");
   command.add_flag("--round-robin", options->round_robin, "Ranks are dealt to the nodes in turn");
   command.add_flag("--non-commutative", options->non_commutative, "The operation is not commutative");
   command.add_flag("--json", options->json, "Print JSON");

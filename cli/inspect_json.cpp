@@ -74,7 +74,8 @@ std::string explanation_json(const Explanation& explanation) {
             {"nodes", question.shape.nodes},
             {"ppn", question.shape.ppn},
             {"ranks", question.shape.ranks},
-            {"bytes", question.bytes}};
+            {"bytes", question.bytes},
+ {"cpu", name_of(question.cpu)}};
   for (const Explanation::Stage& stage : explanation.stages) {
     const Level level = stage.winner->level;
     (level == Level::whole ? json : json[std::string(name_of(level))]).update(stage_json(stage));

@@ -71,6 +71,7 @@ class EnumSet {
   }
   constexpr void insert(Enum value) { bits_ |= 1U << index_of(value); }
   constexpr bool contains(Enum value) const { return (bits_ >> index_of(value) & 1U) != 0; }
+  constexpr bool includes(EnumSet others) const { return (others.bits_ & ~bits_) == 0; }
   constexpr bool empty() const { return bits_ == 0; }
   constexpr bool operator==(const EnumSet&) const = default;
 

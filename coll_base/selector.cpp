@@ -45,8 +45,8 @@ SizeTable::SizeTable(std::vector<Entry> entries)
   }
 }
 
-Selector::Selector(std::vector<const Rules*> sources, const Shape& shape)
-    : sources_(std::move(sources)), shape_(shape) {
+Selector::Selector(std::vector<const Rules*> sources, const Shape& shape, Cpu cpu)
+    : sources_(std::move(sources)), shape_(shape), cpu_(cpu) {
   sources_.push_back(&default_rules());
 }
 
@@ -60,7 +60,7 @@ std::vector<const Rule*> Selector::matching_any_size(const Query& query, Level l
   std::vector<const Rule*> matching;
   for (const Rules* rules : sources_) {
     for (const Rule& rule : *rules) {
-      if (rule.collective() == query.collective && rule.level == level && rule.modes.contains(query.mode) &&
+      if (rule.collective() == query.collective && rule.level == level && rule.modes.contains(query.mode) && rule.cpus.contains(cpu_) &&
           accepts(rule.conditions->nodes, shape_.nodes) && accepts(rule.conditions->ppn, shape_.ppn) &&
           accepts(rule.conditions->ranks, shape_.ranks)) {
         matching.push_back(&rule);

@@ -68,7 +68,7 @@ class SizeTable {
 class Selector {
  public:
   /// The sources are in order of precedence and must outlive the selector. The defaults follow them.
-  Selector(std::vector<const Rules*> sources, const Shape& shape);
+  Selector(std::vector<const Rules*> sources, const Shape& shape, Cpu cpu = Cpu::other);
 
   const Rule& choose(const Query& query, Level level = Level::whole) const {
     const SizeTable* table = tables_[slot_of(query, level)].load(std::memory_order_acquire);
@@ -91,6 +91,7 @@ class Selector {
 
   std::vector<const Rules*> sources_;
   Shape shape_;
+  Cpu cpu_;
   mutable std::array<std::atomic<const SizeTable*>,
                      all_collectives.size() * all_modes.size() * all_levels.size() * 2>
       tables_{};

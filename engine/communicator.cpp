@@ -25,7 +25,7 @@ Communicator::Communicator(MPI_Comm comm, int rank, std::shared_ptr<const Member
     job().report(loaded, rank == 0);
     own_rules_ = std::move(loaded.rules);
     own_selector_ = std::make_unique<Selector>(std::vector<const Rules*>{&own_rules_, &job().rules()},
-                                               selector_->shape());
+                                               selector_->shape(), job().cpu());
     selector_ = own_selector_.get();
   }
   if (job().traces() && rank == 0) trace_ = std::make_unique<Trace>(*selector_);

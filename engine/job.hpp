@@ -38,6 +38,7 @@ class Job {
   /// Why Tutti serves no communicator of this job, or nothing.
   const std::string& obstacle() const { return roster_->obstacle(); }
 
+  Cpu cpu() const { return roster_->cpu(); }
   bool traces() const { return traces_; }
   /// More ranks than cores: waiting must yield.
   bool is_crowded() const { return is_crowded_ || tutti_host_yields_when_idle(); }

@@ -86,6 +86,7 @@ void publish_card(const tutti_host_process& process, const SegmentName& segment,
   card.segment.id = segment.id;
   card.segment.secret = segment.secret;
   card.domain = {process.package, process.numa, process.cache};
+  card.cpu = this_cpu();
   card.is_unsupported = process.unsupported != nullptr;
   std::string details =
       fmt::format("{}\n{}\n", process.host_name, card.is_unsupported ? process.unsupported : "");
@@ -122,6 +123,7 @@ Roster::Roster(const tutti_host_process& process) : nodes_(process.job_size) {
     camps[card.fingerprint].push_back(rank);
     nodes_[rank] = node_numbers.try_emplace(card.node_id, node_numbers.size()).first->second;
     if (card.node_id == process.node_id) neighbours_.emplace(rank, card);
+    if (card.cpu != cpu_) cpu_ = Cpu::other;
     if (card.is_unsupported && obstacle_.empty()) obstacle_ = details_of(rank)[1];
   }
   if (camps.size() == 1 && absent.empty()) return;

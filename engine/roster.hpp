@@ -19,6 +19,7 @@ struct Card {
   std::uint64_t node_id = 0;
   SegmentName segment;
   Domain domain;
+  Cpu cpu = Cpu::other;
   bool is_unsupported = false;
 };
 
@@ -35,11 +36,13 @@ class Roster {
   const std::vector<std::uint32_t>& nodes() const { return nodes_; }
   /// Of a process on this node.
   const Card& card_of(std::uint32_t rank) const { return neighbours_.at(rank); }
+  Cpu cpu() const { return cpu_; }
   const std::string& obstacle() const { return obstacle_; }
 
  private:
   std::vector<std::uint32_t> nodes_;
   std::map<std::uint32_t, Card> neighbours_;
+  Cpu cpu_ = this_cpu();
   std::string obstacle_;
 };
 

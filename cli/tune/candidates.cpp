@@ -64,7 +64,7 @@ Rules rules_of(Collective collective, const Candidate& candidate) {
 }
 
 CandidateSpace::CandidateSpace(const Series& series, const Layout& layout, std::span<const std::string> names)
-    : series_(series), layout_(layout), names_(names), defaults_({}, layout.shape()) {}
+    : series_(series), layout_(layout), names_(names), defaults_({}, layout.shape(), this_cpu()) {}
 
 Query CandidateSpace::query_of(Bytes bytes) const {
   return {series_.collective, series_.mode, has_common_size(series_.collective) ? bytes * series_.ranks : 0};

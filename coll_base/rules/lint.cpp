@@ -68,10 +68,11 @@ struct Reach {
   bool needs_either = false;
   std::size_t rule = 0;
   std::shared_ptr<const Conditions> conditions;
+  EnumSet<Cpu> cpus;
 
   /// Apart from the conditions, it serves every call that `later` serves.
   bool is_as_able_as(const Reach& later) const {
-    return (!needs_commutative || later.needs_commutative) &&
+    return cpus.includes(later.cpus) && (!needs_commutative || later.needs_commutative) &&
            (!needs_consecutive || later.needs_consecutive) &&
            (!needs_either || later.needs_either || later.needs_commutative || later.needs_consecutive);
   }
@@ -211,7 +212,7 @@ class Linter {
                 needs.contains(Need::consecutive),
                 needs.contains(Need::commutative_or_consecutive),
                 index,
-                rule.conditions};
+                rule.conditions, rule.cpus};
     if (!possible_bounds(*rule.conditions)) {
       const Conditions layout{rule.conditions->nodes, rule.conditions->ppn, rule.conditions->ranks};
       return possible_bounds(layout) ? "can never apply: no call has these bytes and this total"

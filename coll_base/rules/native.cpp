@@ -1,7 +1,7 @@
 // Parses the native language:
 //
 //   rule      = collective {"," collective} {condition} "->" algorithm {parameter "=" number}
-//   condition = key "=" range {"," range}  |  ("mode" | "level") "=" name {"," name}
+//   condition = key "=" range {"," range}  |  ("mode" | "level" | "cpu") "=" name {"," name}
 //   range     = number | [number] ".." [number]
 //
 // After a fault the parser goes on with the next part of the rule, so that one pass finds them all.
@@ -17,8 +17,8 @@ namespace {
 using Kind = NativeLexer::Kind;
 
 /// The keys of `condition_keys` come first.
-constexpr std::array<std::string_view, 7> key_names{"nodes", "ppn",  "ranks", "bytes",
-                                                    "total", "mode", "level"};
+constexpr std::array<std::string_view, 8> key_names{"nodes", "ppn",  "ranks", "bytes",
+                                                    "total", "mode", "level", "cpu"};
 
 /// Thrown after an error, to give up on one part of a rule.
 struct SkipPart {};
@@ -144,6 +144,8 @@ class Parser {
       line_.conditions.*key->values = parse_values(*key);
     } else if (name == "mode") {
       line_.modes = parse_names<Mode>("mode", mode_names);
+    } else if (name == "cpu") {
+      line_.cpus = parse_names<Cpu>("cpu", cpu_names);
     } else {
       line_.levels = parse_names<Level>("level", level_names);
     }

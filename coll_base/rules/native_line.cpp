@@ -51,7 +51,7 @@ class Expander {
     if (algorithm == nullptr || !size_is_known) return;
     ++found_;
 
-    Rule rule{algorithm, parameters_for(*algorithm), level, {}, conditions_, {}};
+    Rule rule{algorithm, parameters_for(*algorithm), level, {}, conditions_, {}, line_.cpus};
     for (const Mode mode : all_modes) {
       if (line_.modes.contains(mode) && (line_.every_collective || target.modes.contains(mode))) {
         rule.modes.insert(mode);

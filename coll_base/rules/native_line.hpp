@@ -25,6 +25,7 @@ struct NativeLine {
   Span size_key;  ///< `bytes` or `total`, if one is given
   EnumSet<Mode> modes = every_mode;
   EnumSet<Level> levels{Level::whole};
+  EnumSet<Cpu> cpus = every_cpu;
   Span algorithm;
   std::array<std::optional<Setting>, all_parameters.size()> settings{};
 };

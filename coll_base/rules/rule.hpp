@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "coll_base/catalogue.hpp"
+#include "coll_base/cpu.hpp"
 
 namespace tutti {
 
@@ -58,6 +59,7 @@ struct Rule {
   EnumSet<Mode> modes = every_mode;
   std::shared_ptr<const Conditions> conditions;
   Origin origin;
+  EnumSet<Cpu> cpus = every_cpu;
 
   Collective collective() const { return algorithm->collective; }
 };

@@ -16,6 +16,7 @@ class Checksum {
     mix(loaded.has_errors ? 1 : 0);
     for (const Rule& rule : loaded.rules) {
       mix(rule.collective(), rule.level, rule.modes, *rule.conditions);
+      for (const Cpu cpu : all_cpus) mix(rule.cpus.contains(cpu) ? 1 : 0);
       for (const char c : rule.algorithm->name) mix(static_cast<unsigned char>(c));
       for (const Parameter parameter : all_parameters) mix(rule.parameters[parameter]);
     }

@@ -299,6 +299,8 @@ std::vector<StockCollective> tabulate(const Rules& rules, const StockTarget& tar
   for (const Rule& rule : rules) {
     if (rule.level != Level::whole) {
       found.add(rule, "left out: stock's tuned has no levels");
+    } else if (rule.cpus != every_cpu) {
+      found.add(rule, "left out: stock cannot tell processors apart");
     } else if (!rule.modes.contains(Mode::blocking)) {
       found.add(rule, "left out: stock's tuned serves only blocking calls");
     } else {

@@ -18,20 +18,26 @@ struct Line {
   std::string algorithm;
 };
 
+template <class Enum, std::size_t Count>
+std::string spell_names(std::string_view key, const std::array<Enum, Count>& all, EnumSet<Enum> given) {
+  std::vector<std::string_view> names;
+  for (const Enum value : all) {
+    if (given.contains(value)) names.push_back(name_of(value));
+  }
+  return fmt::format("{}={}", key, fmt::join(names, ","));
+}
+
 Line line_of(const Rule& rule) {
   Line line{std::string(name_of(rule.collective())), "", spell(*rule.algorithm, rule.parameters)};
   std::vector<std::string> conditions;
   if (rule.modes == EnumSet{Mode::nonblocking, Mode::persistent}) {
     line.collectives.insert(0, "i");
   } else if (rule.modes != every_mode) {
-    std::vector<std::string_view> modes;
-    for (const Mode mode : all_modes) {
-      if (rule.modes.contains(mode)) modes.push_back(name_of(mode));
-    }
-    conditions.push_back(fmt::format("mode={}", fmt::join(modes, ",")));
+    conditions.push_back(spell_names("mode", all_modes, rule.modes));
   }
   if (rule.level != Level::whole) conditions.push_back(fmt::format("level={}", name_of(rule.level)));
   if (*rule.conditions != Conditions{}) conditions.push_back(spell(*rule.conditions));
+  if (rule.cpus != every_cpu) conditions.push_back(spell_names("cpu", all_cpus, rule.cpus));
   line.conditions = fmt::to_string(fmt::join(conditions, " "));
   return line;
 }

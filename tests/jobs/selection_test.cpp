@@ -1,4 +1,5 @@
 // Which algorithm ran, told from the messages that the ranks sent. The trace has to agree.
+#include "coll_base/cpu.hpp"
 #include "tests/jobs/programs.hpp"
 
 namespace tutti::test {
@@ -36,6 +37,12 @@ Traffic between_hosts(const Traffic& traffic, const Placement& placement) {
     sum = {sum.messages + sent.messages, sum.bytes + sent.bytes};
   }
   return crossing;
+}
+
+TEST(Selection, FollowsTheJobsProcessors) {
+  const std::string rules = fmt::format("bcast cpu={} -> linear; bcast cpu={} -> pipeline segment=0",
+                                        name_of(this_cpu() == Cpu::amd ? Cpu::intel : Cpu::amd), name_of(this_cpu()));
+  EXPECT_EQ(observe({.placement = one_host(3), .command = one_call("bcast"), .mca = {with_rules(rules)}}).traffic, chain(3));
 }
 
 using SelectionOnHosts = OnTestHosts;

@@ -13,13 +13,13 @@ TEST(NativeRules, ReadsEveryKey) {
   const RuleFile file = load(
       "# a comment\n"
       "allreduce nodes=2.. ppn=..8 ranks=4,2,3,16..32 bytes=1K..2MiB total=..1gb -> ring segment=3KB\n"
-      "bcast,ireduce level=inter -> knomial radix=5; barrier_init -> bruck\n");
+      "bcast,ireduce level=inter -> knomial radix=5; barrier_init cpu=intel,amd -> bruck\n");
   EXPECT_EQ(file.messages, "");
   EXPECT_EQ(brief(file.rules),
             "allreduce nodes=2.. ppn=..8 ranks=2..4,16..32 bytes=1K..2M total=..1G -> ring segment=3072\n"
             "bcast level=inter -> knomial radix=5\n"
             "ireduce level=inter -> knomial radix=5\n"
-            "barrier mode=persistent -> bruck\n");
+            "barrier mode=persistent cpu=amd,intel -> bruck\n");
   EXPECT_EQ(file.rules.back().origin.spell(), "f:3");
 }
 
@@ -127,6 +127,7 @@ TEST(NativeRules, WarnsOfRulesThatNoCallReaches) {
              {"bcast ranks=..16 -> chain\nibcast ranks=4 bytes=8 -> binomial",
               "f:2:1: warning: this rule is shadowed: line 1"},
              {"bcast nodes=1 -> chain\nbcast nodes=2.. -> chain\nbcast -> binomial", "lines 1, 2 take"},
+             {"bcast cpu=amd,arm -> chain\nbcast cpu=arm -> binomial", "shadowed"},
              {"bcast ranks=..8 -> chain\nbcast nodes=2 ppn=4 -> binomial", "shadowed"},
              {"bcast -> chain\nbcast,reduce -> binomial", "for bcast, this rule is shadowed"}}) {
     EXPECT_TRUE(is_accepted(load(text), message)) << text;
@@ -137,7 +138,7 @@ TEST(NativeRules, AFallbackIsNotShadowed) {
   for (const char* text :
        {"allreduce -> ring\nallreduce -> recursive_doubling", "barrier -> two_proc\nbarrier -> bruck",
         "bcast -> shm\nbcast -> han\nbcast level=inter -> chain", "ibcast -> chain\nbcast -> binomial",
-        "bcast -> chain\n* -> stock"}) {
+        "bcast -> chain\n* -> stock", "bcast cpu=amd -> chain\nbcast cpu=amd,arm -> binomial"}) {
     EXPECT_EQ(load(text).messages, "") << text;
   }
 }

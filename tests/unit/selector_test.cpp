@@ -114,6 +114,14 @@ TEST(Selector, EarlierSourcesWin) {
   EXPECT_EQ(rule_for(201)->origin.source, default_rules().front().origin.source);
 }
 
+TEST(Selector, ARuleForOneProcessorLeavesTheOthersAlone) {
+  const Rules rules = load_inline_rules("allreduce cpu=AMD,arm -> ring; allreduce -> circulant", "f").rules;
+  for (const Cpu cpu : all_cpus) {
+    EXPECT_EQ(Selector({&rules}, {1, 4, 4}, cpu).choose({Collective::allreduce}).algorithm->name,
+              cpu == Cpu::amd || cpu == Cpu::arm ? "ring" : "circulant");
+  }
+}
+
 /// Every count at which a default rule starts or stops to apply.
 std::vector<int> counts_at_edges(Values Conditions::*key) {
   std::vector<int> counts{1, 2, 3, 1000};
