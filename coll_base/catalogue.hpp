@@ -69,7 +69,7 @@ struct Algorithm {
 
   bool is_stock() const { return name == "stock"; }
   bool is_han() const { return name == "han"; }
-  bool is_shm() const { return name.starts_with("shm"); }
+  bool uses_slots() const { return name.starts_with("shm") || name == "node_chain"; }
   const ParameterSpec* find(Parameter parameter) const;
   Parameters presets() const;
 };

@@ -119,9 +119,10 @@ bool moves_nothing(const Call& call, int ranks) {
 Schedule::Schedule(const Site& site, Call call, const Decision& decision, std::vector<std::uint32_t> counts)
     : site_(site), call_(std::move(call)), decision_(decision), counts_(std::move(counts)) {
   const bool is_han = decision.whole->algorithm->is_han();
-  uses_slots_ = (is_han ? decision.intra : decision.whole)->algorithm->is_shm();
+  uses_slots_ = (is_han ? decision.intra : decision.whole)->algorithm->uses_slots();
   if (is_han && !has_common_size(call_.collective)) {
     if (counts_.empty()) own_counts_ = han::counts_to_share(call_, *decision.whole);
+    counted_members_ = han::members_to_count(*this);
   } else {
     cut_into_segments();
   }

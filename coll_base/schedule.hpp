@@ -56,6 +56,12 @@ struct Site {
   std::span<const Domain> domains{};  ///< of the members of this rank's node; empty if unknown
 };
 
+/// A run of one node's members.
+struct Members {
+  int first = 0;
+  int count = 0;
+};
+
 class Schedule {
  public:
   /// The decision must not be `stock`. See `needs_counts` for `counts`.
@@ -66,9 +72,10 @@ class Schedule {
   const Decision& decision() const { return decision_; }
 
   /// The real plans depend on the block sizes of the node's other ranks. This schedule only fetches them: its
-  /// input is `own_counts`, and its output, the rows of all the node's members, makes the real schedule.
+  /// input is `own_counts`, and its output, the rows of the `counted_members`, makes the real schedule.
   bool needs_counts() const { return !own_counts_.empty(); }
   const std::vector<std::uint32_t>& own_counts() const { return own_counts_; }
+  Members counted_members() const { return counted_members_; }
   const std::vector<std::uint32_t>& counts() const { return counts_; }
 
   /// Whether phases go through shared memory. If not, each piece is a message.
@@ -100,6 +107,7 @@ class Schedule {
   Decision decision_;
   std::vector<std::uint32_t> counts_;
   std::vector<std::uint32_t> own_counts_;
+  Members counted_members_;
   bool uses_slots_;
   bool is_open_ended_ = false;
   bool has_one_plan_;

@@ -41,8 +41,8 @@ class SmallSizes {
   Bytes received(int member, int from) const {
     return counts_.empty() ? regular_ : counts_[2 * ranks_ * member + ranks_ + from];
   }
-  /// For gather and scatter.
-  Bytes of(int member) const { return counts_.empty() ? regular_ : counts_[member]; }
+  /// For gather and scatter. The sizes that a rank was not told do not matter to it.
+  Bytes of(int member) const { return counts_.size() <= 1 ? regular_ : counts_[member]; }
   Bytes largest() const {
     return counts_.empty() ? regular_ : *std::max_element(counts_.begin(), counts_.end());
   }
@@ -116,6 +116,19 @@ void alltoall_small(PlanBuilder& plan, const Task& task, Hierarchy& hierarchy, c
   node.route(Blocks(std::move(back_to_member)), Blocks(std::move(back_from_member)), largest);
 }
 
+/// In a gatherv or scatterv without relays on the node, only the leader needs the others' sizes, and the root
+/// knows them anyway. The others then need not wait for each other.
+bool is_for_leader_only(const Schedule& schedule) {
+  const Layout& layout = *schedule.site().layout;
+  const int members = layout.ranks_on(layout.seat_of(schedule.site().rank).node);
+  return is_rooted(schedule.call().collective) && members <= radix_on_node(*schedule.decision().intra, members);
+}
+
+bool is_on_root_node(const Schedule& schedule) {
+  const Layout& layout = *schedule.site().layout;
+  return layout.seat_of(schedule.site().rank).node == layout.seat_of(schedule.call().root).node;
+}
+
 }  // namespace
 
 void han_alltoall(PlanBuilder& plan, const Task& task, Hierarchy& hierarchy) {
@@ -137,7 +150,7 @@ void han_gather_or_scatter(PlanBuilder& plan, const Task& task, Hierarchy& hiera
   const bool is_regular = has_common_size(task.collective);
   const Blocks& blocks = gathers ? task.outputs : task.inputs;
   const Region& own = gathers ? task.input : task.output;
-  const SmallSizes sizes(task, own.size());
+  const SmallSizes sizes(task, if_small(own.size(), han));
   NodeStage& node = hierarchy.on_node();
   const int leader = hierarchy.leaders()[0];
   const auto with_data = [gathers](Task stage, Blocks many, const Region& one) {
@@ -181,11 +194,22 @@ std::vector<std::uint32_t> counts_to_share(const Call& call, const Rule& han) {
   return counts;
 }
 
+Members members_to_count(const Schedule& schedule) {
+  const Layout& layout = *schedule.site().layout;
+  const Seat seat = layout.seat_of(schedule.site().rank);
+  const bool leads = seat.index == 0 && !is_on_root_node(schedule);
+  return is_for_leader_only(schedule) && !leads ? Members{seat.index, 1} : Members{0, layout.ranks_on(seat.node)};
+}
+
 void share_counts(PlanBuilder& plan, const Task& task) {
-  NodeStage node(plan, task, *task.schedule->decision().intra, 0);
-  const Bytes row = task.schedule->own_counts().size() * sizeof(std::uint32_t);
-  node.broadcast(node.everyone(), {{Buffer::output, 0, row * node.size()}, node.size(), row},
-                 {Buffer::input, 0, row});
+  const Schedule& schedule = *task.schedule;
+  NodeStage node(plan, task, *schedule.decision().intra, 0);
+  const Region own(Buffer::input, 0, schedule.own_counts().size() * sizeof(std::uint32_t));
+  const int count = schedule.counted_members().count;
+  const Blocks rows({Buffer::output, 0, own.size() * count}, count, own.size());
+  if (!is_for_leader_only(schedule)) return node.broadcast(node.everyone(), rows, own);
+  if (node.index() != 0 || is_on_root_node(schedule)) plan.copy(rows[0], own);
+  if (!is_on_root_node(schedule)) node.route(node.only(0, own), node.index() == 0 ? rows : node.only(0, {}));
 }
 
 }  // namespace tutti::han

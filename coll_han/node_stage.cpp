@@ -53,13 +53,13 @@ class Relay {
   Region all_;
 };
 
-int radix_of(const Rule& rule, int size) {
+}  // namespace
+
+int radix_on_node(const Rule& rule, int size) {
   if (rule.algorithm->name == "binomial") return 2;
   return rule.algorithm->find(Parameter::radix) != nullptr ? rule.parameters.count(Parameter::radix)
                                                            : std::max(size, 2);
 }
-
-}  // namespace
 
 NodeStage::NodeStage(PlanBuilder& plan, const Task& task, const Rule& rule, Bytes slice)
     : plan_(plan),
@@ -71,7 +71,7 @@ NodeStage::NodeStage(PlanBuilder& plan, const Task& task, const Rule& rule, Byte
   const Seat seat = site.layout->seat_of(site.rank);
   size_ = site.layout->ranks_on(seat.node);
   index_ = seat.index;
-  radix_ = radix_of(rule, size_);
+  radix_ = radix_on_node(rule, size_);
   if (commutative_) domains_ = site.domains;
 }
 

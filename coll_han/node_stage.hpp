@@ -12,6 +12,9 @@
 
 namespace tutti::han {
 
+/// Of the tree that the rule makes on a node with `size` members.
+int radix_on_node(const Rule& rule, int size);
+
 class NodeStage {
  public:
   /// `slice` roughly bounds one publication; 0 is no bound.

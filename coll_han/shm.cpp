@@ -126,21 +126,4 @@ void shm_tree(PlanBuilder& plan, const Task& task) {
     node.broadcast(root, whole(task.outputs.all()), task.outputs.all());
 }
 
-void shm_chain(PlanBuilder& plan, const Task& task) {
-  const NodeStage node = stage_of(plan, task);
-  const int me = node.index();
-  const bool is_inclusive = task.collective == Collective::scan;
-  const bool passes_on = me + 1 < node.size();
-  Phase phase = node.phase();
-  const Region earlier = me > 0 ? phase.view(me - 1, task.input.size()) : Region();
-  Region run = task.input;
-  if (me > 0 && (is_inclusive || passes_on)) {
-    run = is_inclusive ? task.output : plan.scratch(run.size());
-    plan.reduce(run, earlier, task.input);
-  }
-  if (passes_on) phase.publish(run, {me + 1});
-  if (is_inclusive || me > 0) plan.copy(task.output, is_inclusive ? run : earlier);
-  phase.finish();
-}
-
 }  // namespace tutti::han

@@ -91,7 +91,7 @@ Placement Communicator::place_nonblocking(const Schedule& schedule) {
   if (schedule.window() > 1) return {&stream(1)};
   // Through shared memory alone, only calls with different roots gain from overlapping, and few tracks stay
   // warm.
-  if (schedule.uses_slots() && schedule.decision().inter == nullptr)
+  if (schedule.uses_slots() && membership_->layout.shape().nodes == 1)
     return {&stream(1), schedule.call().root % max_window};
   const int track = std::exchange(next_track_, (next_track_ + 1) % (nonblocking_streams * max_window));
   return {&stream(1 + track / max_window), track % max_window};

@@ -83,8 +83,7 @@ void Operation::queue(int index, Track& track) {
   const Schedule& plans = *running_->schedule;
   const Plan& plan = plans.plan(runner.segment, runner.spare);
   if (plans.needs_counts()) {
-    counts_.resize(plans.own_counts().size() *
-                   plans.site().layout->ranks_on(plans.site().layout->seat_of(plans.site().rank).node));
+    counts_.resize(plans.own_counts().size() * plans.counted_members().count);
     return runner.executor.start(plan, reinterpret_cast<const std::byte*>(plans.own_counts().data()),
                                  reinterpret_cast<std::byte*>(counts_.data()));
   }

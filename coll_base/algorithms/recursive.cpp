@@ -203,7 +203,7 @@ void allreduce_rabenseifner(PlanBuilder& plan, const Task& task) {
 
 void reduce_rabenseifner(PlanBuilder& plan, const Task& task) {
   const Folding folding(task, 2);
-  if (is_too_short_to_share(task, folding.core().size)) return reduce_up(plan, task, knomial(task));
+  if (is_too_short_to_share(task, folding.core().size)) return reduce_up(plan, task, star(task));
   const Region partial = folding.fold_in(plan, task.input, {});
   if (folding.is_idle()) return;
   on_tree<gather_up, knomial>(plan, halve_vector(plan, task, folding, partial, task.is_root()));

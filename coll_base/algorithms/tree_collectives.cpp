@@ -26,12 +26,20 @@ void reduce_up(PlanBuilder& plan, const Task& task, const Tree& tree) {
   if (size == 0) return;
   const bool is_leaf = tree.children.empty() && tree.parent >= 0;
   const Region result = is_leaf ? task.input : tree.parent < 0 ? task.output : plan.scratch(size);
-  const std::vector<Subtree> operands = operands_of(tree, {me, me, 1}, task.commutative);
+  std::vector<Subtree> operands = operands_of(tree, {me, me, 1}, task.commutative);
   const auto count = static_cast<int>(operands.size());
+  // The fold starts with the last operand. If that is a child's it can land in the result, which saves a buffer.
+  const bool is_result_free = task.input != result;
+  if (task.commutative && is_result_free && count > 1) std::swap(operands[count - 1], operands[count - 2]);
 
   // Receives run ahead of the fold, through a ring of landing places. The fold holds two operands at first.
   std::vector<Region> landings(std::min<Bytes>(count, std::max<Bytes>(landing_bytes / size, 2)));
   const auto depth = static_cast<int>(landings.size());
+  const auto landing_of = [&](int operand) {
+    if (operand == count - 1 && is_result_free) return result;
+    Region& landing = landings[operand % depth];
+    return landing.empty() ? landing = plan.scratch(size) : landing;
+  };
   std::vector<PlanBuilder::Ticket> tickets(count);
   int unposted = count - 1;
   int aliased = -1;
@@ -41,13 +49,11 @@ void reduce_up(PlanBuilder& plan, const Task& task, const Tree& tree) {
   plan.fold(result, count, aliased, [&](int wanted) {
     for (const int oldest = wanted == count - 2 ? count - 1 : wanted; unposted > std::max(oldest - depth, -1);
          --unposted) {
-      if (operands[unposted].head == me) continue;
-      Region& landing = landings[unposted % depth];
-      if (landing.empty()) landing = plan.scratch(size);
-      tickets[unposted] = plan.receive(task.group[operands[unposted].head], landing);
+      if (operands[unposted].head != me)
+        tickets[unposted] = plan.receive(task.group[operands[unposted].head], landing_of(unposted));
     }
     plan.wait_receives(tickets[wanted]);
-    return operands[wanted].head == me ? task.input : landings[wanted % depth];
+    return operands[wanted].head == me ? task.input : landing_of(wanted);
   });
   if (tree.parent >= 0) plan.send(task.group[tree.parent], result);
   plan.wait();

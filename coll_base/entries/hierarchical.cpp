@@ -41,7 +41,7 @@ void add_shm_entries(Entries& entries, Collective collective) {
         "2 phases a segment, n reduced per rank", false, false);
   }
   if (collective == scan || collective == exscan) {
-    add("shm_chain", han::shm_chain, "shared memory: from rank to rank", "p + m-2 hops, n reduced per rank",
+    add("shm_chain", han::node_chain, "shared memory: from rank to rank", "p + m-2 hops, n reduced per rank",
         false, false);
   }
   if (EnumSet{allgather, allgatherv, gather, scatter, reduce_scatter, reduce_scatter_block}.contains(
@@ -78,6 +78,15 @@ void add_han_entries(Entries& entries, Collective collective) {
     if (!is_vector(collective)) han.scope = SegmentScope::over_node;
   }
   entries.push_back(han);
+  if (is_scan) {
+    entries.push_back({.name = "node_chain",
+                       .build = han::node_chain,
+                       .summary = "from group to group: through shared memory on a node, by message between nodes",
+                       .cost = "2 p/k + m-2 hops, (k-1) n reduced per rank",
+                       .parameters = {{Parameter::radix, 4, 1, largest_count, "consecutive ranks of a node in one group"},
+                                      segment(48 * kib), window()},
+                       .levels = whole_only});
+  }
 
   const auto add_stage = [&](std::string_view name, std::string_view summary, Specs specs) {
     entries.push_back({.name = name,

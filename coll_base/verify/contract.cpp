@@ -116,12 +116,12 @@ Contract count_exchange_contract(const Schedule& schedule) {
   const Site& site = schedule.site();
   const Bytes row = schedule.own_counts().size() * sizeof(std::uint32_t);
   const int node = site.layout->seat_of(site.rank).node;
-  const int members = site.layout->ranks_on(node);
+  const auto [first, members] = schedule.counted_members();
   Contract contract;
   contract.input.add(0, row, site.rank, read_only);
   contract.output.add(0, row * members, undefined, writable);
   for (int index = 0; index < members; ++index) {
-    const int member = site.layout->member(node, index);
+    const int member = site.layout->member(node, first + index);
     contract.promises.push_back({block_at({}, row, index), member, member, 0});
   }
   return contract;

@@ -26,7 +26,7 @@ struct Contract {
 /// `calls` has every rank's view.
 Contract contract_of(const std::vector<const Call*>& calls, int rank);
 
-/// The count exchange gives each member of a node the rows of all of them.
+/// The count exchange gives each member of a node the rows that it needs.
 Contract count_exchange_contract(const Schedule& schedule);
 
 /// Returns the promised blocks, or throws a Fault that names the first wrong byte.

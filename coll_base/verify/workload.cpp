@@ -112,7 +112,10 @@ RankSchedules NodePlanner::schedules_of(int index) {
       counts_.insert(counts_.end(), theirs.own_counts().begin(), theirs.own_counts().end());
     }
   }
-  Schedule main(first.site(), first.call(), workload_.decision, counts_);
+  const auto row = std::ssize(first.own_counts());
+  const auto [member, count] = first.counted_members();
+  const auto rows = counts_.begin() + row * member;
+  Schedule main(first.site(), first.call(), workload_.decision, {rows, rows + row * count});
   return {std::move(first), std::move(main)};
 }
 
