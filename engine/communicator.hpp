@@ -47,6 +47,7 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   Handle send(const std::byte* data, Bytes size, int rank, int tag) override;
   Handle receive(std::byte* data, Bytes size, int rank, int tag) override;
   bool test(Handle& handle, int& error) override;
+  void progress() override { tutti_host_progress(); }
   void report_detour(std::string_view what, std::string_view why) override;
 
  private:

@@ -5,10 +5,14 @@
 
 namespace tutti::engine {
 
-bool Executor::complete(Queue& queue, Bytes count) {
-  while (queue.completed < count && context_.messenger->test(queue.handles[queue.completed], error_))
-    ++queue.completed;
-  return queue.completed >= count;
+bool Executor::complete(Queue& queue, Bytes count, unsigned polls) {
+  for (; queue.completed < count; ++queue.completed) {
+    Messenger::Handle& handle = queue.handles[queue.completed];
+    for (; handle != nullptr && !context_.messenger->test(handle, error_); context_.messenger->progress()) {
+      if (polls-- == 0) return false;
+    }
+  }
+  return true;
 }
 
 void Executor::note_size(const Step& step, std::uint32_t sent) {
@@ -45,8 +49,8 @@ Bytes Executor::copyable(const Step& step) const {
       receives_.handles[receives_.started++] = context_.messenger->receive(
           at(step.target_buffer, step.target), step.bytes, step.peer, context_.tag);
       return true;
-    case Action::wait_sends: return complete(sends_, step.bytes);
-    case Action::wait_receives: return complete(receives_, step.bytes);
+    case Action::wait_sends: return complete(sends_, step.bytes, polls);
+    case Action::wait_receives: return complete(receives_, step.bytes, polls);
     case Action::open:
       return (bases_[index_of(Buffer::outbox)] = channel->open(plan_->publications[step.peer])) != nullptr;
     case Action::publish: channel->publish(plan_->publications[step.peer], bases_); return true;

@@ -47,7 +47,7 @@ class Executor {
     sends_.reset(plan.sends);
     receives_.reset(plan.receives);
   }
-  /// Whether the plan has ended. An error does not stop it, so that the ranks stay in step. It looks `polls` more times for a flag before it gives up.
+  /// Whether the plan has ended. An error does not stop it, so that the ranks stay in step. It looks `polls` more times for a flag or a message before it gives up.
   bool advance(unsigned polls = 0);
 
   const Step* position() const { return step_; }
@@ -79,7 +79,7 @@ class Executor {
   bool run(unsigned polls);
   [[gnu::noinline]] bool run_timed(unsigned polls);
   bool perform(const Step& step, unsigned polls);
-  bool complete(Queue& queue, Bytes count);
+  bool complete(Queue& queue, Bytes count, unsigned polls);
   [[gnu::noinline]] void note_size(const Step& step, std::uint32_t sent);
   [[gnu::noinline]] Bytes copyable(const Step& step) const;
   std::byte* at(Buffer buffer, Offset offset) const { return displaced(bases_[index_of(buffer)], offset); }

@@ -19,6 +19,8 @@ class Messenger {
   /// Whether the message is complete, in which case the handle becomes null. A failure leaves its code in
   /// `error`.
   virtual bool test(Handle& handle, int& error) = 0;
+  /// Lets messages move.
+  virtual void progress() = 0;
   /// Tells the user, if they asked for a trace, that on-node data takes the slow path.
   virtual void report_detour(std::string_view what, std::string_view why) = 0;
 };

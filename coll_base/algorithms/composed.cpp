@@ -14,7 +14,8 @@ void allreduce_through_root(PlanBuilder& plan, const Task& task, TreeShape shape
 
 void allgather_through_root(PlanBuilder& plan, const Task& task, TreeShape shape) {
   gather_up(plan, task, star(task));
-  bcast_down(plan, {.group = task.group, .output = task.outputs.all()}, shape(task));
+  const Task spreading{.group = task.group, .output = task.outputs.all()};
+  bcast_down(plan, spreading, shape(spreading));
 }
 
 void reduce_scatter_through_root(PlanBuilder& plan, const Task& task, TreeShape shape) {
@@ -24,7 +25,7 @@ void reduce_scatter_through_root(PlanBuilder& plan, const Task& task, TreeShape 
     reduction.output = plan.scratch(reduction.input.size());
     scattering.inputs = task.inputs.laid_over(reduction.output);
   }
-  reduce_up(plan, reduction, shape(task));
+  reduce_up(plan, reduction, shape(reduction));
   scatter_down(plan, scattering, star(task));
 }
 
@@ -39,7 +40,7 @@ void allreduce_by_blocks(PlanBuilder& plan, const Task& task, Build reduce_scatt
 }
 
 void bcast_by_blocks(PlanBuilder& plan, const Task& task, Build allgather) {
-  if (is_too_short_to_share(task, task.group.size)) return bcast_down(plan, task, knomial(task));
+  if (is_too_short_to_share(task, task.group.size)) return bcast_down(plan, task, knomial_by_size(task));
   Task stage = task;
   stage.outputs = Blocks(task.output, task.group.size, 1);
   stage.input = stage.outputs[task.group.index];

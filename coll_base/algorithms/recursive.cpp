@@ -153,6 +153,12 @@ void reduce_scatter_folded(PlanBuilder& plan, const Task& task, Rounds rounds) {
   folding.fold_out(plan, block_of(me ^ 1));
 }
 
+void reduce_scatter_by_halves(PlanBuilder& plan, const Task& task, bool nearest_first) {
+  reduce_scatter_folded(plan, task, [&](const Group& core, const Region& partial, auto cut, const Region& share) {
+    halve(plan, core, partial, cut, nearest_first, share);
+  });
+}
+
 }  // namespace
 
 void allreduce_exchange(PlanBuilder& plan, const Task& task) { exchange_vectors(plan, task, radix_of(task)); }
@@ -194,7 +200,10 @@ void allgather_doubling(PlanBuilder& plan, const Task& task) {
 
 void allreduce_rabenseifner(PlanBuilder& plan, const Task& task) {
   const Folding folding(task, 2);
-  if (is_too_short_to_share(task, folding.core().size)) return allreduce_exchange(plan, task);
+  if (is_too_short_to_share(task, folding.core().size)) {
+    const bool folds = folding.core().size < task.group.size;
+    return folds ? allreduce_through_root(plan, task, knomial_by_size) : allreduce_exchange(plan, task);
+  }
   const Region partial = folding.fold_in(plan, task.input, task.output);
   if (folding.is_idle()) return;
   allgather_doubling(plan, halve_vector(plan, task, folding, partial, true));
@@ -203,32 +212,32 @@ void allreduce_rabenseifner(PlanBuilder& plan, const Task& task) {
 
 void reduce_rabenseifner(PlanBuilder& plan, const Task& task) {
   const Folding folding(task, 2);
-  if (is_too_short_to_share(task, folding.core().size)) return reduce_up(plan, task, star(task));
+  if (is_too_short_to_share(task, folding.core().size)) return reduce_up(plan, task, knomial_by_size(task));
   const Region partial = folding.fold_in(plan, task.input, {});
   if (folding.is_idle()) return;
   on_tree<gather_up, knomial>(plan, halve_vector(plan, task, folding, partial, task.is_root()));
 }
 
-void reduce_scatter_halving(PlanBuilder& plan, const Task& task) {
-  reduce_scatter_folded(plan, task,
-                        [&](const Group& core, const Region& partial, auto cut, const Region& share) {
-                          halve(plan, core, partial, cut, false, share);
-                        });
-}
+void reduce_scatter_halving(PlanBuilder& plan, const Task& task) { reduce_scatter_by_halves(plan, task, false); }
 
 void reduce_scatter_butterfly(PlanBuilder& plan, const Task& task) {
-  reduce_scatter_folded(plan, task,
-                        [&](const Group& core, const Region& partial, auto cut, const Region& share) {
-                          int mirrored = 0;
-                          for (int bit = 1; bit < core.size; bit *= 2)
-                            mirrored = mirrored * 2 + ((core.index & bit) != 0 ? 1 : 0);
-                          if (mirrored == core.index) return halve(plan, core, partial, cut, true, share);
-                          const Region theirs = plan.scratch(cut(mirrored + 1) - cut(mirrored));
-                          halve(plan, core, partial, cut, true, theirs);
-                          plan.receive(core[mirrored], share);
-                          plan.send(core[mirrored], theirs);
-                          plan.wait();
-                        });
+  const Folding folding(task, 2);
+  const Group& core = folding.core();
+  int mirrored = 0;
+  for (int bit = 1; bit < core.size; bit *= 2) mirrored = mirrored * 2 + ((core.index & bit) != 0 ? 1 : 0);
+  if (mirrored == core.index) return reduce_scatter_by_halves(plan, task, true);
+
+  const Region partial = folding.fold_in(plan, task.inputs.all(), {});
+  if (!folding.is_idle()) {
+    const auto cut = [&](int seat) { return task.inputs.span(0, folding.first_of(seat)).size(); };
+    const Region theirs = plan.scratch(cut(mirrored + 1) - cut(mirrored));
+    halve(plan, core, partial, cut, true, theirs);
+    Cutter blocks(theirs);
+    for (int member = folding.first_of(mirrored); member < folding.first_of(mirrored + 1); ++member)
+      plan.send(task.group[member], blocks.take(task.inputs[member].size()));
+  }
+  plan.receive(core[mirrored], task.output);
+  plan.wait();
 }
 
 // A member keeps its own share and those of the members that it has yet to meet.

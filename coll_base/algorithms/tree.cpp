@@ -46,6 +46,13 @@ Tree knomial(const Task& task) {
   return tree;
 }
 
+Tree knomial_by_size(const Task& task) {
+  const Bytes size = std::max(task.input.size(), task.output.size());
+  Task shaped{.group = task.group, .root = task.root};
+  shaped.parameters[Parameter::radix] = size <= 2048 ? 8 : size <= 32768 ? 4 : 2;
+  return knomial(shaped);
+}
+
 Tree chains(const Task& task) {
   const int others = task.group.size - 1;
   const int count = std::min(std::max(task.parameters.count(Parameter::fanout), 1), others);

@@ -26,6 +26,8 @@ using TreeShape = Tree (*)(const Task&);
 Tree star(const Task& task);
 /// Keeps rank order for root 0.
 Tree knomial(const Task& task);
+/// For algorithms without a radix: the shorter the vector, the wider the tree.
+Tree knomial_by_size(const Task& task);
 /// `fanout` chains hang from the root; one without that parameter.
 Tree chains(const Task& task);
 /// Shaped like a heap. Its subtrees are not runs of members, so it cannot gather or scatter.

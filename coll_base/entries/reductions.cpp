@@ -144,7 +144,7 @@ Entries reduce_entries() {
 Entries reduce_scatter_entries(bool is_regular) {
   const std::string_view through_root = is_regular ? "basic_linear" : "non_overlapping";
   return {{.name = through_root,
-           .build = with<reduce_scatter_through_root, knomial>,
+           .build = with<reduce_scatter_through_root, knomial_by_size>,
            .summary = "reduce at rank 0, which scatters",
            .cost = "log2 p + 1 rounds of p b",
            .tuned = {1, through_root},

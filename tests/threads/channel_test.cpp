@@ -84,6 +84,7 @@ class Rank final : public Messenger, public NodeMemory, public Combiner {
     if (handle != nullptr && static_cast<Post::End*>(handle)->is_complete) handle = nullptr;
     return handle == nullptr;
   }
+  void progress() override {}
   void report_detour(std::string_view /*what*/, std::string_view /*why*/) override {
     node_.detours.fetch_add(1, std::memory_order_relaxed);
   }
