@@ -18,26 +18,30 @@ static OBJ_CLASS_INSTANCE(tutti_module_t, mca_coll_base_module_t, NULL, destruct
   ((self)->stock.coll_##function == NULL ? MPI_ERR_UNSUPPORTED_OPERATION \
        : (self)->stock.coll_##function(__VA_ARGS__, (self)->stock.coll_##function##_module))
 
+/* Field by field: one initialiser would compile to a string instruction, which costs a tenth of a small call. */
 #define GATHER_ARGUMENTS(id, shape) \
   tutti_module_t* self = (tutti_module_t*)module; \
-  const struct tutti_arguments arguments = {shape##_FIELDS .collective = (id), .comm = comm, .module = self}
+  struct tutti_arguments a; \
+  a.collective = (id); a.root = 0; a.op = NULL; a.comm = comm; a.module = self; \
+  a.send = (struct tutti_side){0}; a.receive = (struct tutti_side){0}; \
+  shape##_FIELDS
 
 #define DEFINE_ENTRIES(name, id, shape) \
   static int run_##name(shape##_PARAMETERS MPI_Comm comm, mca_coll_base_module_t* module) { \
-    GATHER_ARGUMENTS(id, shape); \
-    return tutti_run_blocking(self->communicator, &arguments); \
+    GATHER_ARGUMENTS(id, shape) \
+    return tutti_run_blocking(self->communicator, &a); \
   } \
   static int start_##name(shape##_PARAMETERS MPI_Comm comm, MPI_Request* request, mca_coll_base_module_t* module) { \
-    GATHER_ARGUMENTS(id, shape); \
-    const int status = tutti_run_nonblocking(self->communicator, &arguments, request); \
-    return status != TUTTI_TO_STOCK ? status : STOCK(self, i##name, shape##_FORWARD(&arguments) comm, request); \
+    GATHER_ARGUMENTS(id, shape) \
+    const int status = tutti_run_nonblocking(self->communicator, &a, request); \
+    return status != TUTTI_TO_STOCK ? status : STOCK(self, i##name, shape##_FORWARD(&a) comm, request); \
   } \
   static int prepare_##name(shape##_PARAMETERS MPI_Comm comm, MPI_Info info, MPI_Request* request, \
                             mca_coll_base_module_t* module) { \
-    GATHER_ARGUMENTS(id, shape); \
-    const int status = tutti_make_persistent(self->communicator, &arguments, request); \
+    GATHER_ARGUMENTS(id, shape) \
+    const int status = tutti_make_persistent(self->communicator, &a, request); \
     return status != TUTTI_TO_STOCK ? status \
-                                    : STOCK(self, name##_init, shape##_FORWARD(&arguments) comm, info, request); \
+                                    : STOCK(self, name##_init, shape##_FORWARD(&a) comm, info, request); \
   }
 
 #define FORWARD_CASE(name, id, shape) \
