@@ -13,6 +13,7 @@
 
 #include "coll_base/plan.hpp"
 #include "engine/arena.hpp"
+#include "engine/cache_lines.hpp"
 #include "engine/messenger.hpp"
 #include "engine/support.hpp"
 
@@ -32,6 +33,7 @@ class Channel final : private Arena::Borrower {
     const TrackLines* lines;
     const Segment* segment;
     std::uint64_t reached = 0;  ///< when last looked at
+    std::uint32_t likely_location = 0;  ///< of its next publication in the ring
   };
   /// What `await` found. Sizes differ from the plan's only in a program that breaks MPI's rules.
   struct Arrival {
@@ -86,13 +88,21 @@ class Channel final : private Arena::Borrower {
     cell.phase.store(phase_, std::memory_order_release);
     record.phase = phase_;
     record.unreleased = publication.reader_mask;
+    if (record.ring_position != outside_ring) {
+      const Bytes next = ring_head_ - ring_lap_;
+      claim_early(arena_->segment().data() + ring_.offset + (next + publication.bytes <= ring_.size ? next : 0), publication.bytes);
+    }
   }
 
   bool await(const Step& step, unsigned polls, Arrival& arrival, int& error) {
     if (own_ != nullptr) {
-      const Cell& cell = cell_of(*peers_[step.peer].lines);
-      for (; cell.phase.load(std::memory_order_acquire) != phase_; relax()) {
+      const Peer& peer = peers_[step.peer];
+      const Cell& cell = cell_of(*peer.lines);
+      while (cell.phase.load(std::memory_order_acquire) != phase_) {
         if (polls-- == 0) return false;
+        relax();
+        if (step.bytes > sizeof cell.payload && step.bytes <= most_fetched_early)
+          fetch_early(peer.segment->data() + peer.likely_location, step.bytes);
       }
       if (locate(step.peer, cell, arrival)) return true;
     }
@@ -167,7 +177,7 @@ class Channel final : private Arena::Borrower {
   Extent give_up_idle_ring() override;
 
   /// False if the piece comes as a message.
-  bool locate(int writer, const Cell& cell, Arrival& arrival) const {
+  bool locate(int writer, const Cell& cell, Arrival& arrival) {
     const std::uint32_t location = cell.location & ~Cell::has_directory;
     if (location == Cell::as_messages) return false;
     arrival = {location == Cell::inside ? cell.payload.data() : peers_[writer].segment->data() + location,
@@ -175,6 +185,11 @@ class Channel final : private Arena::Borrower {
     if (location != cell.location) {
       const DirectoryEntry entry = reinterpret_cast<const DirectoryEntry*>(arrival.data)[neighbours_.index];
       arrival = {arrival.data + entry.position, entry.bytes};
+    }
+    if (location != Cell::inside) {
+      // Right where this was the publication's last piece.
+      const auto end = static_cast<Bytes>(arrival.data + arrival.bytes - peers_[writer].segment->data());
+      peers_[writer].likely_location = static_cast<std::uint32_t>((end + line_pair - 1) / line_pair * line_pair);
     }
     return true;
   }

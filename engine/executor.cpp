@@ -33,10 +33,17 @@ Bytes Executor::copyable(const Step& step) const {
 [[gnu::always_inline]] inline bool Executor::perform(const Step& step, unsigned polls) {
   Channel* const channel = context_.channel;
   switch (step.action) {
-    case Action::copy:
-      std::memcpy(at(step.target_buffer, step.target), at(step.left_buffer, step.left),
-                  short_piece_ == nullptr ? step.bytes : copyable(step));
+    case Action::copy: {
+      std::byte* const target = at(step.target_buffer, step.target);
+      const std::byte* const source = at(step.left_buffer, step.left);
+      const Bytes size = short_piece_ == nullptr ? step.bytes : copyable(step);
+      if (step.target_buffer == Buffer::outbox) {
+        copy_to_shared(target, source, size);
+      } else {
+        std::memcpy(target, source, size);
+      }
       return true;
+    }
     case Action::reduce:
       context_.combiner->combine(at(step.target_buffer, step.target), at(step.left_buffer, step.left),
                                  at(step.right_buffer, step.right), step.bytes);

@@ -1,0 +1,51 @@
+// Hints for payloads of a few cache lines, which otherwise cross between cores one after the other: first
+// the writer takes the lines, then the reader the flag, then the reader the lines. None changes a result.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "coll_base/cpu.hpp"
+#include "engine/support.hpp"
+
+namespace tutti::engine {
+
+/// There the reader gains by asking early. Elsewhere the writer does.
+inline const bool is_amd = this_cpu() == Cpu::amd;
+
+/// Asking for more would keep taking lines from under the writer.
+inline constexpr Bytes most_fetched_early = 2048;
+
+/// For a reader that is still waiting for the flag.
+inline void fetch_early([[maybe_unused]] const std::byte* likely_place, [[maybe_unused]] Bytes size) {
+#if defined(__x86_64__)
+  if (!is_amd) return;
+  for (Offset line = 0; line < static_cast<Offset>(std::min<Bytes>(size, 1024)); line += 64)
+    asm volatile("prefetcht0 (%0)" : : "r"(displaced(likely_place, line)));
+#endif
+}
+
+/// For a writer that has published, and will use this room next.
+inline void claim_early(const std::byte* room, Bytes size) {
+  for (Offset line = 0; !is_amd && line < static_cast<Offset>(std::min<Bytes>(size, 2048)); line += 64) {
+#if defined(__x86_64__)
+    asm volatile("prefetchw (%0)" : : "r"(displaced(room, line)));  // the builtin needs a -march option for this
+#else
+    __builtin_prefetch(displaced(room, line), 1);
+#endif
+  }
+}
+
+/// The string instruction overwrites lines without first fetching them from their last reader. The C library
+/// uses it only from about 2 KiB.
+inline void copy_to_shared(std::byte* target, const std::byte* source, Bytes size) {
+#if defined(__x86_64__)
+  if (is_amd && size >= 512 && size < 4096) {
+    asm volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(size) : : "memory");
+    return;
+  }
+#endif
+  std::memcpy(target, source, size);
+}
+
+}  // namespace tutti::engine
