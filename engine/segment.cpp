@@ -45,7 +45,9 @@ Segment::Segment(Bytes size) {
 }
 
 Segment::Segment(const SegmentName& peer) : name_(peer) {
-  void* const address = shmat(peer.id, nullptr, SHM_RDONLY);
+  // Never written from here. But through a read-only page, AMD processors fetch lines in a state that makes
+  // the owner's next write to them more than twice as slow.
+  void* const address = shmat(peer.id, nullptr, 0);
   if (is_failure(address)) fail(errno, "shmat");
   data_ = static_cast<std::byte*>(address);
   if (header().secret == peer.secret) return;

@@ -16,7 +16,7 @@ struct SegmentName {
 
 class Segment {
  public:
-  /// Both throw std::system_error. A peer's segment is read-only.
+  /// Both throw std::system_error. Only its owner writes to a segment.
   explicit Segment(Bytes size);
   explicit Segment(const SegmentName& peer);
   ~Segment();
