@@ -61,9 +61,12 @@ Question question_of(const ExplainOptions& options) {
   const std::int64_t ranks = options.ranks != 0 ? options.ranks : std::int64_t{options.nodes} * options.ppn;
   if (ranks > std::numeric_limits<int>::max()) throw CLI::ValidationError("more ranks than MPI can number");
   const bool consecutive = !options.round_robin || options.nodes == 1 || options.ppn == 1;
-  return {collective, mode, Shape{options.nodes, options.ppn, static_cast<int>(ranks), consecutive},
+  return {collective,
+          mode,
+          Shape{options.nodes, options.ppn, static_cast<int>(ranks), consecutive},
           collective == Collective::barrier ? 0 : *bytes,
-          !(options.non_commutative && is_reduction(collective)), parse_name<Cpu>(cpu_names, options.cpu, "cpu")};
+          !(options.non_commutative && is_reduction(collective)),
+          parse_name<Cpu>(cpu_names, options.cpu, "cpu")};
 }
 
 ExitCode run_explain(const ExplainOptions& options) try {

@@ -75,7 +75,7 @@ std::string explanation_json(const Explanation& explanation) {
             {"ppn", question.shape.ppn},
             {"ranks", question.shape.ranks},
             {"bytes", question.bytes},
- {"cpu", name_of(question.cpu)}};
+            {"cpu", name_of(question.cpu)}};
   for (const Explanation::Stage& stage : explanation.stages) {
     const Level level = stage.winner->level;
     (level == Level::whole ? json : json[std::string(name_of(level))]).update(stage_json(stage));

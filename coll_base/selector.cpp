@@ -60,9 +60,9 @@ std::vector<const Rule*> Selector::matching_any_size(const Query& query, Level l
   std::vector<const Rule*> matching;
   for (const Rules* rules : sources_) {
     for (const Rule& rule : *rules) {
-      if (rule.collective() == query.collective && rule.level == level && rule.modes.contains(query.mode) && rule.cpus.contains(cpu_) &&
-          accepts(rule.conditions->nodes, shape_.nodes) && accepts(rule.conditions->ppn, shape_.ppn) &&
-          accepts(rule.conditions->ranks, shape_.ranks)) {
+      if (rule.collective() == query.collective && rule.level == level && rule.modes.contains(query.mode) &&
+          rule.cpus.contains(cpu_) && accepts(rule.conditions->nodes, shape_.nodes) &&
+          accepts(rule.conditions->ppn, shape_.ppn) && accepts(rule.conditions->ranks, shape_.ranks)) {
         matching.push_back(&rule);
       }
     }

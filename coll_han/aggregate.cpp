@@ -121,7 +121,8 @@ void alltoall_small(PlanBuilder& plan, const Task& task, Hierarchy& hierarchy, c
 bool is_for_leader_only(const Schedule& schedule) {
   const Layout& layout = *schedule.site().layout;
   const int members = layout.ranks_on(layout.seat_of(schedule.site().rank).node);
-  return is_rooted(schedule.call().collective) && members <= radix_on_node(*schedule.decision().intra, members);
+  return is_rooted(schedule.call().collective) &&
+         members <= radix_on_node(*schedule.decision().intra, members);
 }
 
 bool is_on_root_node(const Schedule& schedule) {
@@ -198,7 +199,8 @@ Members members_to_count(const Schedule& schedule) {
   const Layout& layout = *schedule.site().layout;
   const Seat seat = layout.seat_of(schedule.site().rank);
   const bool leads = seat.index == 0 && !is_on_root_node(schedule);
-  return is_for_leader_only(schedule) && !leads ? Members{seat.index, 1} : Members{0, layout.ranks_on(seat.node)};
+  return is_for_leader_only(schedule) && !leads ? Members{seat.index, 1}
+                                                : Members{0, layout.ranks_on(seat.node)};
 }
 
 void share_counts(PlanBuilder& plan, const Task& task) {

@@ -28,13 +28,16 @@ void node_chain(PlanBuilder& plan, const Task& task) {
   const Bytes size = task.input.size();
   const bool is_inclusive = task.collective == Collective::scan;
   const bool passes_on = me == last ? rank + 1 < task.group.size : me == first;
-  const auto room = [&] { return task.input == task.output || is_inclusive ? plan.scratch(size) : task.output; };
+  const auto room = [&] {
+    return task.input == task.output || is_inclusive ? plan.scratch(size) : task.output;
+  };
   Phase phase(plan, members, 0);
   if (me != first) phase.publish(task.input, readers);
 
   Region earlier;
   if (me > first + 1) {
-    plan.fold(earlier = room(), me - first, -1, [&](int operand) { return phase.view(first + operand, size); });
+    plan.fold(earlier = room(), me - first, -1,
+              [&](int operand) { return phase.view(first + operand, size); });
   } else if (is_in_my_run(me - 1)) {
     earlier = phase.view(me - 1, size);
   } else if (rank > 0) {

@@ -20,7 +20,8 @@ MPI_Request Request::hand_out(engine::Communicator& communicator, const tutti_ar
   // Open MPI reads the type arrays again at completion, but its Fortran binding has freed them by then.
   const auto keep = [&](std::vector<MPI_Datatype>& copy, const tutti_side& side) {
     copy.clear();
-    if (side.types != nullptr && side.buffer != MPI_IN_PLACE) copy.assign(side.types, side.types + communicator.size());
+    if (side.types != nullptr && side.buffer != MPI_IN_PLACE)
+      copy.assign(side.types, side.types + communicator.size());
   };
   keep(send_types_, arguments.send);
   keep(receive_types_, arguments.receive);

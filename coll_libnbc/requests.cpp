@@ -179,7 +179,7 @@ using tutti::engine::Communicator;
 using tutti::nonblocking::Request;
 
 [[gnu::flatten]] int tutti_run_nonblocking(tutti_communicator* communicator, const tutti_arguments* arguments,
-                          MPI_Request* request) try {
+                                           MPI_Request* request) try {
   return tutti::nonblocking::run_nonblocking(*static_cast<Communicator*>(communicator), *arguments, *request);
 } catch (...) {
   return tutti::engine::current_error_code();
@@ -192,9 +192,13 @@ int tutti_make_persistent(tutti_communicator* communicator, const tutti_argument
   return tutti::engine::current_error_code();
 }
 
-[[gnu::flatten]] void tutti_start_request(void* owner) { tutti::nonblocking::start_persistent(*static_cast<Request*>(owner)); }
+[[gnu::flatten]] void tutti_start_request(void* owner) {
+  tutti::nonblocking::start_persistent(*static_cast<Request*>(owner));
+}
 
-[[gnu::flatten]] void tutti_await_request(void* owner) { tutti::nonblocking::await(*static_cast<Request*>(owner)); }
+[[gnu::flatten]] void tutti_await_request(void* owner) {
+  tutti::nonblocking::await(*static_cast<Request*>(owner));
+}
 
 [[gnu::flatten]] void tutti_free_request(void* owner) {
   std::unique_ptr<Request> request(static_cast<Request*>(owner));

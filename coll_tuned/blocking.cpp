@@ -41,7 +41,8 @@ void close() { pool.clear(); }
 
 }  // namespace tutti::blocking
 
-[[gnu::flatten]] int tutti_run_blocking(tutti_communicator* communicator, const tutti_arguments* arguments) try {
+[[gnu::flatten]] int tutti_run_blocking(tutti_communicator* communicator,
+                                        const tutti_arguments* arguments) try {
   using tutti::blocking::pool;
   std::unique_ptr<tutti::engine::Operation> operation = pool.take();
   tutti::engine::Operation& running = *operation;

@@ -29,7 +29,9 @@ inline void fetch_early([[maybe_unused]] const std::byte* likely_place, [[maybe_
 inline void claim_early(const std::byte* room, Bytes size) {
   for (Offset line = 0; !is_amd && line < static_cast<Offset>(std::min<Bytes>(size, 2048)); line += 64) {
 #if defined(__x86_64__)
-    asm volatile("prefetchw (%0)" : : "r"(displaced(room, line)));  // the builtin needs a -march option for this
+    asm volatile("prefetchw (%0)"
+                 :
+                 : "r"(displaced(room, line)));  // the builtin needs a -march option for this
 #else
     __builtin_prefetch(displaced(room, line), 1);
 #endif

@@ -41,7 +41,8 @@ bool Channel::have_readers_passed(Record& record) {
   for (std::uint64_t readers = record.unreleased; readers != 0; readers &= readers - 1) {
     for (std::size_t member = std::countr_zero(readers); member < peers_.size(); member += 64) {
       Peer& peer = peers_[member];
-      if (!is_after(peer.reached, record.phase)) peer.reached = peer.lines->reached.load(std::memory_order_acquire);
+      if (!is_after(peer.reached, record.phase))
+        peer.reached = peer.lines->reached.load(std::memory_order_acquire);
       if (!is_after(peer.reached, record.phase)) return false;
       if (is_after(slowest, peer.reached)) slowest = peer.reached;
     }
@@ -91,7 +92,8 @@ bool Channel::free_ring_until(std::uint64_t position) {
 }
 
 std::byte* Channel::open_messages(Bytes size) {
-  if (own_ != nullptr) messenger_.report_detour("large on-node pieces", "coll_tutti_shared_memory is used up");
+  if (own_ != nullptr)
+    messenger_.report_detour("large on-node pieces", "coll_tutti_shared_memory is used up");
   current().location = Cell::as_messages;
   return current().private_outbox.reserve(std::max<Bytes>(size, 1));
 }

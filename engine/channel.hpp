@@ -32,7 +32,7 @@ class Channel final : private Arena::Borrower {
   struct Peer {
     const TrackLines* lines;
     const Segment* segment;
-    std::uint64_t reached = 0;  ///< when last looked at
+    std::uint64_t reached = 0;          ///< when last looked at
     std::uint32_t likely_location = 0;  ///< of its next publication in the ring
   };
   /// What `await` found. Sizes differ from the plan's only in a program that breaks MPI's rules.
@@ -65,7 +65,8 @@ class Channel final : private Arena::Borrower {
   std::byte* open(const Publication& publication) {
     Record& record = current();
     if (!is_free(record)) return nullptr;
-    if (own_ == nullptr) [[unlikely]] return open_messages(publication.bytes);
+    if (own_ == nullptr) [[unlikely]]
+      return open_messages(publication.bytes);
     if (publication.bytes > sizeof(Cell::payload)) return open_ring(publication.bytes);
     record.location = Cell::inside;
     return cell_of(*own_).payload.data();
@@ -90,7 +91,9 @@ class Channel final : private Arena::Borrower {
     record.unreleased = publication.reader_mask;
     if (record.ring_position != outside_ring) {
       const Bytes next = ring_head_ - ring_lap_;
-      claim_early(arena_->segment().data() + ring_.offset + (next + publication.bytes <= ring_.size ? next : 0), publication.bytes);
+      claim_early(
+          arena_->segment().data() + ring_.offset + (next + publication.bytes <= ring_.size ? next : 0),
+          publication.bytes);
     }
   }
 
@@ -142,7 +145,9 @@ class Channel final : private Arena::Borrower {
   };
 
   /// Phase numbers wrap round.
-  static bool is_after(std::uint64_t phase, std::uint64_t other) { return static_cast<std::int64_t>(phase - other) > 0; }
+  static bool is_after(std::uint64_t phase, std::uint64_t other) {
+    return static_cast<std::int64_t>(phase - other) > 0;
+  }
   Record& current() { return records_[phase_ % cells_per_track]; }
   template <class Lines>
   auto cell_of(Lines& lines) const -> decltype(lines.cells[0]) {
@@ -189,7 +194,8 @@ class Channel final : private Arena::Borrower {
     if (location != Cell::inside) {
       // Right where this was the publication's last piece.
       const auto end = static_cast<Bytes>(arrival.data + arrival.bytes - peers_[writer].segment->data());
-      peers_[writer].likely_location = static_cast<std::uint32_t>((end + line_pair - 1) / line_pair * line_pair);
+      peers_[writer].likely_location =
+          static_cast<std::uint32_t>((end + line_pair - 1) / line_pair * line_pair);
     }
     return true;
   }

@@ -54,7 +54,7 @@ LocalPtr<PreparedCall> Communicator::prepare_anew(const Call& call) {
 }
 
 const LocalPtr<PreparedCall>& Communicator::resolve(PreparedCall& fetching,
-                                                           const std::vector<std::uint32_t>& counts) {
+                                                    const std::vector<std::uint32_t>& counts) {
   if (!fetching.with_counts || fetching.with_counts->schedule->counts() != counts) {
     auto prepared = LocalPtr<PreparedCall>::make();
     prepared->decision = fetching.decision;

@@ -37,8 +37,7 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   }
   RecentCalls& recent_calls(Mode mode) { return caches_of(mode).recent; }
   /// The real call behind one whose schedule needs counts.
-  const LocalPtr<PreparedCall>& resolve(PreparedCall& fetching,
-                                               const std::vector<std::uint32_t>& counts);
+  const LocalPtr<PreparedCall>& resolve(PreparedCall& fetching, const std::vector<std::uint32_t>& counts);
 
   Placement place_blocking() { return {&stream(0)}; }
   Placement place_nonblocking(const Schedule& schedule);

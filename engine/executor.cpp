@@ -105,6 +105,8 @@ bool Executor::run(unsigned polls) {
 
 bool Executor::run_timed(unsigned polls) { return run<true>(polls); }
 
-bool Executor::advance(unsigned polls) { return context_.times == nullptr ? run<false>(polls) : run_timed(polls); }
+bool Executor::advance(unsigned polls) {
+  return context_.times == nullptr ? run<false>(polls) : run_timed(polls);
+}
 
 }  // namespace tutti::engine

@@ -47,7 +47,8 @@ class Executor {
     sends_.reset(plan.sends);
     receives_.reset(plan.receives);
   }
-  /// Whether the plan has ended. An error does not stop it, so that the ranks stay in step. It looks `polls` more times for a flag or a message before it gives up.
+  /// Whether the plan has ended. An error does not stop it, so that the ranks stay in step. It looks `polls`
+  /// more times for a flag or a message before it gives up.
   bool advance(unsigned polls = 0);
 
   const Step* position() const { return step_; }
@@ -66,7 +67,8 @@ class Executor {
     std::uint32_t room = 0;
 
     void reset(std::uint32_t size) {
-      if (size > room) [[unlikely]] grow(size);
+      if (size > room) [[unlikely]]
+        grow(size);
       started = completed = 0;
     }
     [[gnu::noinline]] void grow(std::uint32_t size) {

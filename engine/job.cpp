@@ -114,7 +114,8 @@ void Job::forget(MPI_Comm comm, std::shared_ptr<const Membership> membership) {
 const Selector& Job::selector_for(const Shape& shape) {
   const Guard lock(mutex_);
   return selectors_
-      .try_emplace({shape.nodes, shape.ppn, shape.ranks, shape.consecutive}, std::vector{&rules()}, shape, cpu())
+      .try_emplace({shape.nodes, shape.ppn, shape.ranks, shape.consecutive}, std::vector{&rules()}, shape,
+                   cpu())
       .first->second;
 }
 

@@ -170,7 +170,8 @@ bool Operation::advance(Runner& runner, unsigned polls) {
 
 [[gnu::flatten, gnu::noinline]] bool Operation::advance_in_segments(unsigned polls) {
   bool has_ended = true;
-  for (int i = 0; i < window_; ++i) has_ended = advance<false>(runners_[i], window_ == 1 ? polls : 0) && has_ended;
+  for (int i = 0; i < window_; ++i)
+    has_ended = advance<false>(runners_[i], window_ == 1 ? polls : 0) && has_ended;
   if (!has_ended) return false;
   if (buffers_.is_staged()) timed(timed_, [this] { buffers_.finish_staging(); });
   count_memory();
@@ -196,7 +197,8 @@ bool Operation::waits_for_messages() const {
   return false;
 }
 
-[[gnu::noinline]] void Operation::record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight) {
+[[gnu::noinline]] void Operation::record(std::chrono::nanoseconds inside,
+                                         std::chrono::nanoseconds in_flight) {
   if (running_->meter) running_->meter->record({inside, in_flight, timed_});
 }
 

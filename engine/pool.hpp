@@ -14,7 +14,8 @@ class Pool {
  public:
   std::unique_ptr<Item> take() {
     const Guard lock(mutex_);
-    if (count_ == 0) [[unlikely]] return make();
+    if (count_ == 0) [[unlikely]]
+      return make();
     Idle& idle = idle_[--count_];
     bytes_ -= idle.bytes;
     return std::unique_ptr<Item>(idle.item);
@@ -24,8 +25,10 @@ class Pool {
     if (operation.is_abandoned()) return static_cast<void>(item.release());
     operation.forget();
     const Guard lock(mutex_);
-    if (count_ == idle_.size()) [[unlikely]] return discard(std::move(item));
-    if (bytes_ + operation.memory_bytes() > most_bytes) [[unlikely]] operation.free_memory();
+    if (count_ == idle_.size()) [[unlikely]]
+      return discard(std::move(item));
+    if (bytes_ + operation.memory_bytes() > most_bytes) [[unlikely]]
+      operation.free_memory();
     bytes_ += operation.memory_bytes();
     idle_[count_++] = {item.release(), operation.memory_bytes()};
   }

@@ -19,10 +19,12 @@ template <class Mutex>
 class Guard {
  public:
   explicit Guard(Mutex& mutex) : mutex_(threads_enabled ? &mutex : nullptr) {
-    if (mutex_ != nullptr) [[unlikely]] mutex_->lock();
+    if (mutex_ != nullptr) [[unlikely]]
+      mutex_->lock();
   }
   ~Guard() {
-    if (mutex_ != nullptr) [[unlikely]] mutex_->unlock();
+    if (mutex_ != nullptr) [[unlikely]]
+      mutex_->unlock();
   }
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
@@ -56,7 +58,8 @@ class Memory {
  public:
   /// Growing loses the contents.
   std::byte* reserve(Bytes size) {
-    if (size > capacity_) [[unlikely]] grow(size);
+    if (size > capacity_) [[unlikely]]
+      grow(size);
     return data_.get();
   }
   void clear() {

@@ -154,9 +154,10 @@ void reduce_scatter_folded(PlanBuilder& plan, const Task& task, Rounds rounds) {
 }
 
 void reduce_scatter_by_halves(PlanBuilder& plan, const Task& task, bool nearest_first) {
-  reduce_scatter_folded(plan, task, [&](const Group& core, const Region& partial, auto cut, const Region& share) {
-    halve(plan, core, partial, cut, nearest_first, share);
-  });
+  reduce_scatter_folded(plan, task,
+                        [&](const Group& core, const Region& partial, auto cut, const Region& share) {
+                          halve(plan, core, partial, cut, nearest_first, share);
+                        });
 }
 
 }  // namespace
@@ -218,7 +219,9 @@ void reduce_rabenseifner(PlanBuilder& plan, const Task& task) {
   on_tree<gather_up, knomial>(plan, halve_vector(plan, task, folding, partial, task.is_root()));
 }
 
-void reduce_scatter_halving(PlanBuilder& plan, const Task& task) { reduce_scatter_by_halves(plan, task, false); }
+void reduce_scatter_halving(PlanBuilder& plan, const Task& task) {
+  reduce_scatter_by_halves(plan, task, false);
+}
 
 void reduce_scatter_butterfly(PlanBuilder& plan, const Task& task) {
   const Folding folding(task, 2);

@@ -28,7 +28,8 @@ void reduce_up(PlanBuilder& plan, const Task& task, const Tree& tree) {
   const Region result = is_leaf ? task.input : tree.parent < 0 ? task.output : plan.scratch(size);
   std::vector<Subtree> operands = operands_of(tree, {me, me, 1}, task.commutative);
   const auto count = static_cast<int>(operands.size());
-  // The fold starts with the last operand. If that is a child's it can land in the result, which saves a buffer.
+  // The fold starts with the last operand. If that is a child's it can land in the result, which saves a
+  // buffer.
   const bool is_result_free = task.input != result;
   if (task.commutative && is_result_free && count > 1) std::swap(operands[count - 1], operands[count - 2]);
 

@@ -79,13 +79,15 @@ void add_han_entries(Entries& entries, Collective collective) {
   }
   entries.push_back(han);
   if (is_scan) {
-    entries.push_back({.name = "node_chain",
-                       .build = han::node_chain,
-                       .summary = "from group to group: through shared memory on a node, by message between nodes",
-                       .cost = "2 p/k + m-2 hops, (k-1) n reduced per rank",
-                       .parameters = {{Parameter::radix, 4, 1, largest_count, "consecutive ranks of a node in one group"},
-                                      segment(48 * kib), window()},
-                       .levels = whole_only});
+    entries.push_back(
+        {.name = "node_chain",
+         .build = han::node_chain,
+         .summary = "from group to group: through shared memory on a node, by message between nodes",
+         .cost = "2 p/k + m-2 hops, (k-1) n reduced per rank",
+         .parameters = {{Parameter::radix, 4, 1, largest_count, "consecutive ranks of a node in one group"},
+                        segment(48 * kib),
+                        window()},
+         .levels = whole_only});
   }
 
   const auto add_stage = [&](std::string_view name, std::string_view summary, Specs specs) {

@@ -212,7 +212,8 @@ class Linter {
                 needs.contains(Need::consecutive),
                 needs.contains(Need::commutative_or_consecutive),
                 index,
-                rule.conditions, rule.cpus};
+                rule.conditions,
+                rule.cpus};
     if (!possible_bounds(*rule.conditions)) {
       const Conditions layout{rule.conditions->nodes, rule.conditions->ppn, rule.conditions->ranks};
       return possible_bounds(layout) ? "can never apply: no call has these bytes and this total"

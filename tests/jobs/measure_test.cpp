@@ -59,11 +59,12 @@ TEST(Bench, StockNeverReachesTutti) {
 
 TEST(Bench, RefusesToTimeStockAsTutti) {
   // Left out, outranked, and stepping aside for an accelerator.
-  for (const std::string& setting :
-       {std::string("coll=^tutti"), std::string("coll_basic_priority=100"),
-        "mca_base_component_path=" + quote(built("tests/doubles/.libs")) + ":$OMPI_MCA_mca_base_component_path"}) {
+  for (const std::string& setting : {std::string("coll=^tutti"), std::string("coll_basic_priority=100"),
+                                     "mca_base_component_path=" + quote(built("tests/doubles/.libs")) +
+                                         ":$OMPI_MCA_mca_base_component_path"}) {
     Job job = tutti_job(one_host(2), "bench barrier" + briefly);
-    job.command.insert(job.command.begin(), {"sh", "-c", "export OMPI_MCA_" + setting + R"(; exec "$0" "$@")"});
+    job.command.insert(job.command.begin(),
+                       {"sh", "-c", "export OMPI_MCA_" + setting + R"(; exec "$0" "$@")"});
     job.with_tutti = true;
     const Outcome outcome = run(job);
     EXPECT_TRUE(outcome.failed());

@@ -170,8 +170,10 @@ TEST(Profile, OfASpawnedJobDoesNotReplaceItsParents) {
 }
 
 TEST(Profile, CountsTheCommunicatorsLeftToStock) {
-  const Profile profile = profile_of({.command = one_call("allreduce"), .mca = {{"coll_tutti_priority", "-1"}}});
-  EXPECT_EQ(profile.stepped_aside, (std::map<std::string, std::uint64_t>{{"coll_tutti_priority is negative", 1}}));
+  const Profile profile =
+      profile_of({.command = one_call("allreduce"), .mca = {{"coll_tutti_priority", "-1"}}});
+  EXPECT_EQ(profile.stepped_aside,
+            (std::map<std::string, std::uint64_t>{{"coll_tutti_priority is negative", 1}}));
   EXPECT_TRUE(profile.rows.empty());
 }
 

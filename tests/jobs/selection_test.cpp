@@ -40,9 +40,12 @@ Traffic between_hosts(const Traffic& traffic, const Placement& placement) {
 }
 
 TEST(Selection, FollowsTheJobsProcessors) {
-  const std::string rules = fmt::format("bcast cpu={} -> linear; bcast cpu={} -> pipeline segment=0",
-                                        name_of(this_cpu() == Cpu::amd ? Cpu::intel : Cpu::amd), name_of(this_cpu()));
-  EXPECT_EQ(observe({.placement = one_host(3), .command = one_call("bcast"), .mca = {with_rules(rules)}}).traffic, chain(3));
+  const std::string rules =
+      fmt::format("bcast cpu={} -> linear; bcast cpu={} -> pipeline segment=0",
+                  name_of(this_cpu() == Cpu::amd ? Cpu::intel : Cpu::amd), name_of(this_cpu()));
+  EXPECT_EQ(
+      observe({.placement = one_host(3), .command = one_call("bcast"), .mca = {with_rules(rules)}}).traffic,
+      chain(3));
 }
 
 using SelectionOnHosts = OnTestHosts;

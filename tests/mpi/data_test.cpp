@@ -1,5 +1,6 @@
 // Datatypes, operations and sizes, under the job's own rules.
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "tests/mpi/suite.hpp"
@@ -112,6 +113,46 @@ TEST(PlanCache, FreedOperationsAddressIsReused) {
   for (int round = 0; round < 4; ++round) {
     const Content& content = triples(round % 2 == 0 ? Operation::user_sum : Operation::matrix_product);
     run_case({.units = 5000, .content = &content, .form = Form::contiguous}, world());
+  }
+}
+
+/// On a predefined type the raw arguments repeat exactly, but only one of the two may be reordered.
+TEST(PlanCache, FreedOperationComesBackNonCommutative) {
+  const Communicator comm = duplicate(world(), "allreduce -> ring");
+  constexpr int count = 1000;
+  for (const bool commutes : {true, false, true, false}) {
+    MPI_User_function* const keep_left = [](void* left, void* right, int* length, MPI_Datatype* /*type*/) {
+      std::copy_n(static_cast<int*>(left), *length, static_cast<int*>(right));
+    };
+    MPI_Op op = MPI_OP_NULL;
+    MPI_Op_create(keep_left, commutes ? 1 : 0, &op);
+    std::vector<int> values(count, commutes ? 7 : 7 + rank_in(comm));
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), count, MPI_INT, op, comm);
+    MPI_Op_free(&op);
+    EXPECT_EQ(values, std::vector<int>(count, 7));
+  }
+}
+
+TEST(PlanCache, OnlyDisplacementsOrTypesChangeBetweenCalls) {
+  const int ranks = size_of(world());
+  const std::vector<int> ones(ranks, 1);
+  const std::vector<std::uint32_t> sent(ranks, 0x01010101U * (rank_in(world()) + 1));
+  std::vector<int> from(ranks);
+  std::vector<int> to(ranks);
+  for (const auto& [shift, type] :
+       {std::pair{0, MPI_UINT32_T}, {1, MPI_UINT32_T}, {1, MPI_UINT16_T}, {0, MPI_UINT16_T}}) {
+    const std::vector<MPI_Datatype> types(ranks, type);
+    std::vector<std::uint32_t> expected(ranks);
+    for (int other = 0; other < ranks; ++other) {
+      const int place = (other + shift) % ranks;
+      from[other] = 4 * other;
+      to[other] = 4 * place;
+      std::memset(&expected[place], other + 1, type == MPI_UINT32_T ? 4 : 2);
+    }
+    std::vector<std::uint32_t> result(ranks);
+    MPI_Alltoallw(sent.data(), ones.data(), from.data(), types.data(), result.data(), ones.data(), to.data(),
+                  types.data(), world());
+    EXPECT_EQ(result, expected);
   }
 }
 
