@@ -58,14 +58,11 @@ TEST(Bench, StockNeverReachesTutti) {
 }
 
 TEST(Bench, RefusesToTimeStockAsTutti) {
-  // Left out, outranked, and stepping aside for an accelerator.
-  for (const std::string& setting : {std::string("coll=^tutti"), std::string("coll_basic_priority=100"),
-                                     "mca_base_component_path=" + quote(built("tests/doubles/.libs")) +
-                                         ":$OMPI_MCA_mca_base_component_path"}) {
+  // Left out, outranked, and stepping aside.
+  for (const auto& [name, value] :
+       {std::pair{"coll", "^tutti"}, {"coll_basic_priority", "100"}, {"coll_tutti_priority", "-1"}}) {
     Job job = tutti_job(one_host(2), "bench barrier" + briefly);
-    job.command.insert(job.command.begin(),
-                       {"sh", "-c", "export OMPI_MCA_" + setting + R"(; exec "$0" "$@")"});
-    job.with_tutti = true;
+    job.mca = {{name, value}};
     const Outcome outcome = run(job);
     EXPECT_TRUE(outcome.failed());
     EXPECT_EQ(outcome.lines_with("Tutti is not active").size(), 1) << outcome;

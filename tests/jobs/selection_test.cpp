@@ -1,4 +1,6 @@
 // Which algorithm ran, told from the messages that the ranks sent. The trace has to agree.
+#include <fmt/core.h>
+
 #include "coll_base/cpu.hpp"
 #include "tests/jobs/programs.hpp"
 

@@ -52,9 +52,9 @@ std::vector<const Rule*> first_match(const Rules& rules, const Shape& shape, con
     for (const Rule& rule : *source) {
       const Conditions& wanted = *rule.conditions;
       if (rule.collective() != query.collective || rule.level != level || !rule.modes.contains(query.mode) ||
-          !accepts(wanted.nodes, shape.nodes) || !accepts(wanted.ppn, shape.ppn) ||
-          !accepts(wanted.ranks, shape.ranks) || !accepts(wanted.total, query.total) ||
-          !accepts(wanted.bytes, query.total / shape.ranks)) {
+          !rule.cpus.contains(Cpu::other) || !accepts(wanted.nodes, shape.nodes) ||
+          !accepts(wanted.ppn, shape.ppn) || !accepts(wanted.ranks, shape.ranks) ||
+          !accepts(wanted.total, query.total) || !accepts(wanted.bytes, query.total / shape.ranks)) {
         continue;
       }
       matching.push_back(&rule);
