@@ -49,7 +49,8 @@ Trial::Trial(const Referee& referee, const Cell& cell, const Variation& variatio
 
 Trial::~Trial() { free_persistent_requests(); }
 
-Rounds Trial::run(std::span<const Contender* const> contenders, int rounds) {
+Rounds Trial::run(std::span<const Contender* const> contenders, int rounds,
+                  const std::function<void()>& before_round) {
   // For each contender its samples and then a flag for a wrong result; at the end the elapsed time.
   const std::ptrdiff_t row = rounds + 1;
   std::vector<double> readings(contenders.size() * row + 1);
@@ -58,6 +59,7 @@ Rounds Trial::run(std::span<const Contender* const> contenders, int rounds) {
 
   const auto start = Clock::now();
   for (int round = 0; round < rounds; ++round) {
+    before_round();
     std::shuffle(order.begin(), order.end(), order_source_);
     for (const int index : order) {
       readings[index * row + round] = sample(*contenders[index]);

@@ -1,6 +1,7 @@
 // The timing loop, in plain MPI. All contenders go through the same code, buffers and synchronisation.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <random>
 #include <span>
@@ -26,7 +27,9 @@ class Trial {
   Trial& operator=(const Trial&) = delete;
 
   /// In a round each contender gives one sample, in shuffled order. Contenders must outlive the trial.
-  Rounds run(std::span<const Contender* const> contenders, int rounds);
+  Rounds run(
+      std::span<const Contender* const> contenders, int rounds,
+      const std::function<void()>& before_round = [] {});
 
  private:
   using Requests = std::vector<MPI_Request>;

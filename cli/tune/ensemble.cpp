@@ -53,6 +53,7 @@ bool Player::join(Shape shape) noexcept {
   MPI_Comm_split(world_.communicator(), is_member ? 0 : MPI_UNDEFINED, world_.rank(), &group);
   if (is_member) {
     group_.emplace(group);
+    dealer_.emplace(group_->seat(), group_->shape().ppn);
     MPI_Comm_free(&group);
   }
   return true;
@@ -83,7 +84,7 @@ std::vector<bench::Timing> Player::time(const std::string& text, int rounds) {
     const bench::Hint hint = line == stock_line ? bench::without_tutti() : bench::with_rules(line);
     contenders.push_back(&contenders_.try_emplace(line, group_->communicator(), hint).first->second);
   }
-  return trial_->run(contenders, rounds).timings;
+  return trial_->run(contenders, rounds, [this] { dealer_->deal(); }).timings;
 }
 
 Conductor::~Conductor() { change_to(no_ranks); }

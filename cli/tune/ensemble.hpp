@@ -11,6 +11,7 @@
 
 #include "cli/bench/trial.hpp"
 #include "cli/tune/allocation.hpp"
+#include "cli/tune/core_dealer.hpp"
 #include "cli/tune/timer.hpp"
 
 namespace tutti::tune {
@@ -46,6 +47,7 @@ class Player {
   const bench::Referee& world_;
   const Allocation& allocation_;
   bench::Memory memory_;
+  std::optional<CoreDealer> dealer_;
   // Each of these is used by the next.
   std::optional<bench::Referee> group_;
   std::map<std::string, bench::Contender> contenders_;
