@@ -46,7 +46,7 @@ AS_IF([test "${with_ompi_build:-no}" != no], [
   AS_IF([test ! -f "$with_ompi_build/opal/include/opal_config.h"],
     [AC_MSG_ERROR([$with_ompi_build is not a configured Open MPI tree: it has no opal/include/opal_config.h.])])
   ompi_build=$(cd "$with_ompi_build" && pwd)
-  ompi_build_version=$(sed -n 's/^PACKAGE_VERSION = //p' "$ompi_build/Makefile")
+  ompi_build_version=$(sed -n 's/^OMPI_VERSION = //p' "$ompi_build/Makefile")
   AS_IF([test "$ompi_build_version" != "$ompi_version"],
     [AC_MSG_ERROR([$ompi_build holds Open MPI $ompi_build_version, but $OMPI_INFO belongs to $ompi_version.])])
   ompi_source=$(cd "$ompi_build" && cd "$(sed -n 's/^top_srcdir = //p' Makefile)" && pwd)
