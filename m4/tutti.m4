@@ -36,7 +36,10 @@ AS_CASE([$ompi_version], [4.1.* | 5.0.*], [],
 # Debian's plain names may lead to another MPI.
 AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun], [mpirun], [$ompi_bin_dir])
 AC_PATH_PROGS([MPIFORT], [mpifort.openmpi mpifort], [false], [$ompi_bin_dir])
-AM_CONDITIONAL([HAVE_FORTRAN], ["$MPIFORT" --version >/dev/null 2>&1])
+# The wrapper exists even in an Open MPI without Fortran bindings.
+printf 'use mpi\nend\n' >conftest.f90
+AM_CONDITIONAL([HAVE_FORTRAN], ["$MPIFORT" -c conftest.f90 >&AS_MESSAGE_LOG_FD 2>&1])
+rm -f conftest.f90 conftest.o
 
 AC_ARG_WITH([ompi-build],
   [AS_HELP_STRING([--with-ompi-build=DIR],
