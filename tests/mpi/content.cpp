@@ -160,25 +160,21 @@ class Table {
     add<Integer<unsigned long>>({MPI_UNSIGNED_LONG});
 
     operations_ = {max, min, sum, prod, band, bor, bxor};
-    add<Integer<std::int8_t>>({MPI_INTEGER1});
-    add<Integer<std::int16_t>>({MPI_INTEGER2});
-    add<Integer<std::int32_t>>({MPI_INTEGER, MPI_INTEGER4});
-    add<Integer<std::int64_t>>({MPI_INTEGER8, MPI_OFFSET, MPI_COUNT});
+    add<Integer<std::int64_t>>({MPI_OFFSET, MPI_COUNT});
     add<Integer<MPI_Aint>>({MPI_AINT});
 
     operations_ = {max, min, sum, prod};
-    add<Real<float>>({MPI_FLOAT, MPI_REAL, MPI_REAL4});
-    add<Real<double>>({MPI_DOUBLE, MPI_DOUBLE_PRECISION, MPI_REAL8});
+    add<Real<float>>({MPI_FLOAT});
+    add<Real<double>>({MPI_DOUBLE});
     add<Real<long double>>({MPI_LONG_DOUBLE});
 
     operations_ = {sum, prod};
-    add<Complex<float>>({MPI_C_FLOAT_COMPLEX, MPI_CXX_FLOAT_COMPLEX, MPI_COMPLEX, MPI_COMPLEX8});
-    add<Complex<double>>({MPI_C_DOUBLE_COMPLEX, MPI_CXX_DOUBLE_COMPLEX, MPI_DOUBLE_COMPLEX, MPI_COMPLEX16});
+    add<Complex<float>>({MPI_C_FLOAT_COMPLEX, MPI_CXX_FLOAT_COMPLEX});
+    add<Complex<double>>({MPI_C_DOUBLE_COMPLEX, MPI_CXX_DOUBLE_COMPLEX});
     add<Complex<long double>>({MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX});
 
     operations_ = {land, lor, lxor};
     add<Logical<std::uint8_t>>({MPI_C_BOOL, MPI_CXX_BOOL});
-    add<Logical<std::int32_t>>({MPI_LOGICAL});
 
     operations_ = {band, bor, bxor};
     add<Integer<std::uint8_t>>({MPI_BYTE});
@@ -188,15 +184,41 @@ class Table {
     add<Located<double, int>>({MPI_DOUBLE_INT});
     add<Located<long double, int>>({MPI_LONG_DOUBLE_INT});
     add<Located<short, int>>({MPI_SHORT_INT});
-    add<Located<int, int>>({MPI_2INT, MPI_2INTEGER});
+    add<Located<int, int>>({MPI_2INT});
     add<Located<long, int>>({MPI_LONG_INT});
-    add<Located<float, float>>({MPI_2REAL});
-    add<Located<double, double>>({MPI_2DOUBLE_PRECISION});
+    add_fortran_types();
   }
 
   const std::vector<Content>& contents() const { return contents_; }
 
  private:
+  /// An Open MPI that was built without Fortran lacks them.
+  void add_fortran_types() {
+#ifdef MPI_INTEGER4
+    operations_ = {max, min, sum, prod, band, bor, bxor};
+    add<Integer<std::int8_t>>({MPI_INTEGER1});
+    add<Integer<std::int16_t>>({MPI_INTEGER2});
+    add<Integer<std::int32_t>>({MPI_INTEGER, MPI_INTEGER4});
+    add<Integer<std::int64_t>>({MPI_INTEGER8});
+
+    operations_ = {max, min, sum, prod};
+    add<Real<float>>({MPI_REAL, MPI_REAL4});
+    add<Real<double>>({MPI_DOUBLE_PRECISION, MPI_REAL8});
+
+    operations_ = {sum, prod};
+    add<Complex<float>>({MPI_COMPLEX, MPI_COMPLEX8});
+    add<Complex<double>>({MPI_DOUBLE_COMPLEX, MPI_COMPLEX16});
+
+    operations_ = {land, lor, lxor};
+    add<Logical<std::int32_t>>({MPI_LOGICAL});
+
+    operations_ = {maxloc, minloc};
+    add<Located<int, int>>({MPI_2INTEGER});
+    add<Located<float, float>>({MPI_2REAL});
+    add<Located<double, double>>({MPI_2DOUBLE_PRECISION});
+#endif
+  }
+
   template <class Kind>
   void add(std::initializer_list<MPI_Datatype> types) {
     for (MPI_Datatype type : types) add_operations(content_of<Kind>(type));
