@@ -20,9 +20,9 @@ const std::map<std::string, std::string> single_copy_by_tutti_only{
 using FaultsOnHosts = OnTestHosts;
 
 TEST_F(FaultsOnHosts, ATinyFullOrReadOnlyDevShmChangesNothing) {
-  for (const char* damage : {"mount -o remount,size=1m /dev/shm",
-                             "mount -o remount,size=4k /dev/shm && fallocate -l 4k /dev/shm/filler",
-                             "mount -o remount,ro /dev/shm"}) {
+  for (const char* damage : {"mount -t tmpfs -o size=1m tmpfs /dev/shm",
+                             "mount -t tmpfs -o size=4k tmpfs /dev/shm && fallocate -l 4k /dev/shm/filler",
+                             "mount -t tmpfs -o ro tmpfs /dev/shm"}) {
     const Outcome job = run({.placement = blocks(2, 2),
                              .command = suite("Data.EachKindOfCall"),
                              .mca = {traced, {"btl", "self,tcp"}},
