@@ -127,7 +127,8 @@ TEST_F(MatrixCoverage, ReachesEveryEntryOfTheCatalogue) {
 
 TEST(Memory, StaysFlatOverAHundredThousandCommunicators) {
   if (is_sanitized) GTEST_SKIP() << "AddressSanitizer has memory of its own";
-  EXPECT_TRUE(run({.command = suite("Scale.MemoryStaysFlat*")}).succeeded());
+  EXPECT_TRUE(
+      run({.command = suite("Scale.MemoryStaysFlat*"), .limit = std::chrono::minutes(5)}).succeeded());
 }
 
 TEST(Memory, HoldsNoPackedCopyOfContiguousData) {
