@@ -24,8 +24,8 @@ class Waiter {
   void take_turn(bool has_moved) {
     turns_ = has_moved ? 1 : turns_ + 1;
     const bool has_other_work = requests_in_flight.load(std::memory_order_relaxed) > own_requests_;
-    const bool progresses =
-        operation_.waits_for_messages() || has_other_work || turns_ % turns_per_progress == 0;
+    const bool progresses = operation_.waits_for_messages() || has_other_work ||
+                            turns_ % (is_crowded_ ? yields_per_progress : turns_per_progress) == 0;
     // Yielding comes first, so that what the progress loop then brings in is acted on at once.
     if ((is_crowded_ || turns_ > turns_before_yielding) && !(progresses && has_moved)) sched_yield();
     if (progresses) tutti_host_progress();
@@ -35,6 +35,8 @@ class Waiter {
   /// Other traffic of this process must move too, but Open MPI's progress loop takes as long as a flag takes
   /// to cross between cores, or far longer with TCP.
   static constexpr unsigned turns_per_progress = 8;
+  /// On a shared core, the time that it takes is lost to the ranks that have work.
+  static constexpr unsigned yields_per_progress = 32;
   /// By then a system call no longer matters, and the core may be shared after all.
   static constexpr unsigned turns_before_yielding = 256;
 

@@ -8,6 +8,17 @@
 namespace tutti::algorithms {
 namespace {
 
+/// A block of a few segments goes as that many messages, each short enough to leave without a handshake. For
+/// a longer one the handshake does not matter.
+template <class Transfer>
+PlanBuilder::Ticket in_pieces(const Region& block, Bytes segment, Transfer transfer) {
+  constexpr Bytes most_pieces = 3;
+  if (block.size() <= segment || block.size() > most_pieces * segment) return transfer(block);
+  const Blocks pieces(block, static_cast<int>(divide_up(block.size(), segment)), 1);
+  for (int piece = 0; piece + 1 < pieces.count(); ++piece) transfer(pieces[piece]);
+  return transfer(pieces[pieces.count() - 1]);
+}
+
 /// At most `most` steps are in flight; 0 is no limit.
 template <class BlockFor>
 void exchange(PlanBuilder& plan, const Task& task, int most, BlockFor block_for) {
@@ -17,10 +28,15 @@ void exchange(PlanBuilder& plan, const Task& task, int most, BlockFor block_for)
   const int window = most == 0 ? steps : std::min(most, steps);
   std::vector<PlanBuilder::Ticket> received(group.size);
   std::vector<PlanBuilder::Ticket> sent(group.size);
+  const Bytes segment = has_common_size(task.collective) ? 0 : task.parameters[Parameter::segment];
   const auto receive = [&](int step) {
-    received[step] = plan.receive(group[me - step], task.outputs[me - step]);
+    received[step] = in_pieces(task.outputs[me - step], segment,
+                               [&](const Region& piece) { return plan.receive(group[me - step], piece); });
   };
-  const auto send = [&](int step) { sent[step] = plan.send(group[me + step], block_for(me + step)); };
+  const auto send = [&](int step) {
+    sent[step] = in_pieces(block_for(me + step), segment,
+                           [&](const Region& piece) { return plan.send(group[me + step], piece); });
+  };
 
   for (int step = 1; step <= window; ++step) receive(step);
   for (int step = 1; step <= window; ++step) send(step);

@@ -88,7 +88,12 @@ Entries alltoall_entries(Collective collective) {
                    .cost = "(p-1)/requests rounds",
                    .parameters = {requests(8)},
                    .tuned = only_if(is_regular, {4, "linear_sync"})}};
-  if (!is_regular) return entries;
+  if (!is_regular) {
+    entries.back().parameters.push_back(
+        segment(0, "a block of up to three times this goes in such pieces; 0 is never"));
+    entries.back().scope = SegmentScope::left_to_algorithm;
+    return entries;
+  }
   entries.push_back({.name = "modified_bruck",
                      .build = alltoall_bruck,
                      .summary = "forward blocks digit by digit of their distance",
