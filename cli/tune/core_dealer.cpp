@@ -19,7 +19,7 @@ CoreDealer::CoreDealer(Seat seat, int members)
 }
 
 void CoreDealer::deal() {
-  if (cores_.empty()) return;
+  if (is_bound()) return;
   std::shuffle(places_.begin(), places_.end(), random_);
   std::shuffle(cores_.begin(), cores_.end(), random_);
   cpu_set_t one{};

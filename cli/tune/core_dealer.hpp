@@ -18,6 +18,7 @@ class CoreDealer {
 
   /// The ranks of a node call this equally often, and then spread evenly. A bound rank stays where it is.
   void deal();
+  bool is_bound() const { return cores_.size() < 2; }
 
  private:
   int index_;

@@ -40,6 +40,7 @@ class Player {
   bool join(Shape shape) noexcept;
   /// The text has a line of rules for each candidate. Returns nothing for a leave.
   std::optional<std::vector<bench::Timing>> obey(Order order, std::string text) noexcept;
+  bool is_bound() const { return !dealer_ || dealer_->is_bound(); }
 
  private:
   std::vector<bench::Timing> time(const std::string& text, int rounds);
@@ -62,6 +63,7 @@ class Conductor : public Timer {
   Conductor& operator=(const Conductor&) = delete;
 
   double now() const override;
+  bool has_bound_ranks() const override { return player_.is_bound(); }
   void prepare(const Series& series, Bytes bytes) override;
   std::vector<bench::Timing> time(std::span<const Candidate> candidates, int rounds) override;
 

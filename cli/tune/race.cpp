@@ -145,7 +145,8 @@ Confirmation Race::confirm(const Candidate& candidate) {
         std::count_if(speedups.begin(), speedups.end(), [](double speedup) { return speedup > 1; });
     confirmation.speedup = bench::median(speedups);
     if (rounds < fewest_rounds) continue;
-    if (confirmation.speedup < least_speedup || !standings_[candidate].is_right) break;
+    const double needed = timer_.has_bound_ranks() ? least_speedup : least_unbound_speedup;
+    if (confirmation.speedup < needed || !standings_[candidate].is_right) break;
     confirmation.is_significant = chance_of_luck(static_cast<int>(wins), rounds) <= significance;
     if (confirmation.is_significant) break;
     if (rounds >= patient_rounds && timer_.now() > start + patient_seconds) break;

@@ -12,6 +12,8 @@ namespace tutti::tune {
 /// A smaller gain is not worth a rule. Two communicators with the same algorithm can differ by nearly as
 /// much.
 inline constexpr double least_speedup = 1.03;
+/// Among unbound ranks, smaller gains often turn into losses in the next job.
+inline constexpr double least_unbound_speedup = 1.25;
 
 /// Thrown when a measurement cannot be finished by the deadline.
 struct OutOfTime {

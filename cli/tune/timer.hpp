@@ -15,6 +15,8 @@ class Timer {
 
   /// Seconds since the start.
   virtual double now() const = 0;
+  /// Whether the ranks of the call that it has turned to stay on their cores.
+  virtual bool has_bound_ranks() const = 0;
   /// Turns to a call, and forgets all candidates: their next samples are cold, on new communicators.
   virtual void prepare(const Series& series, Bytes bytes) = 0;
   /// Interleaved, with one timing for each candidate.

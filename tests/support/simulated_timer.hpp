@@ -19,6 +19,7 @@ class SimulatedTimer : public tune::Timer {
   explicit SimulatedTimer(Speed speed, double noise = 0.02) : speed_(std::move(speed)), noise_(0, noise) {}
 
   double now() const override { return now_; }
+  bool has_bound_ranks() const override { return is_bound; }
 
   void prepare(const tune::Series& /*series*/, Bytes bytes) override {
     if (now_ > interrupt_at) throw Interruption();
@@ -45,6 +46,7 @@ class SimulatedTimer : public tune::Timer {
   std::function<bool(const tune::Candidate&, Bytes)> is_wrong = [](const tune::Candidate&, Bytes) {
     return false;
   };
+  bool is_bound = true;
   double interrupt_at = 1e9;
 
  private:

@@ -103,6 +103,19 @@ TEST_F(Tuner, AWinThatDoesNotRepeatIsNotWritten) {
   EXPECT_TRUE(written().empty());
 }
 
+TEST_F(Tuner, UnboundRanksNeedALargerGain) {
+  choose({"allreduce"}, {"8"});
+  for (const auto& [is_bound, gain, rules] : {std::tuple{true, 1.15, 1}, {false, 1.15, 0}, {false, 1.5, 1}}) {
+    std::filesystem::remove(options.measurements);
+    SimulatedTimer timer([gain = gain](const Candidate& candidate, Bytes) {
+      return is(candidate, "recursive_doubling") ? gain : 1;
+    });
+    timer.is_bound = is_bound;
+    tune(timer);
+    EXPECT_EQ(written().size(), rules) << is_bound << ' ' << gain;
+  }
+}
+
 TEST_F(Tuner, TimesStockButNeverWritesIt) {
   tune([](const Candidate& candidate, Bytes) { return candidate.is_stock() ? 10 : 1; }, 0.005);
   EXPECT_TRUE(points().at(8).results.front().candidate.is_stock());
