@@ -1,9 +1,9 @@
 ACLOCAL_AMFLAGS = -I m4
 
 WARNINGS = -Wall -Wextra -Wshadow $(WERROR)
-AM_CPPFLAGS = -I$(srcdir) -I$(builddir) -DOMPI_SKIP_MPICXX $(MPI_CFLAGS:-I%=-isystem %) $(FMT_CFLAGS)
-AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNINGS)
-AM_CXXFLAGS = -std=c++20 -fvisibility=hidden -fvisibility-inlines-hidden $(WARNINGS)
+AM_CPPFLAGS = -I$(srcdir) -I$(builddir) -D_GNU_SOURCE -DOMPI_SKIP_MPICXX $(MPI_CFLAGS:-I%=-isystem %)
+AM_CFLAGS = -std=gnu23 -fvisibility=hidden $(WARNINGS)
+AM_CXXFLAGS = -std=c++23 -fvisibility=hidden -fvisibility-inlines-hidden $(WARNINGS)
 
 BUILT_SOURCES =
 CLEANFILES =
@@ -16,7 +16,6 @@ TESTS = job_tests
 # Everything that needs no MPI.
 noinst_LTLIBRARIES = libtutti_base.la
 libtutti_base_la_SOURCES =
-libtutti_base_la_LIBADD = $(FMT_LIBS)
 
 # The commands, apart from main(), so that tests can link them.
 noinst_LTLIBRARIES += libtutti_cli.la
@@ -48,8 +47,8 @@ include tests/tests.am
 include packaging/packaging.am
 
 # `make tidy/FILE` runs clang-tidy on one source file; scripts/lint.sh does so for all.
-CLANG_TIDY = clang-tidy --quiet --extra-arg=-fno-caret-diagnostics
+CLANG_TIDY = clang-tidy-22 --quiet --extra-arg=-fno-caret-diagnostics
 tidy/%.cpp: $(BUILT_SOURCES)
-	$(CLANG_TIDY) $(srcdir)/$*.cpp -- -std=c++20 $(DEFS) $(libtutti_jobs_la_CPPFLAGS) $(SIMGRID_CFLAGS)
+	$(CLANG_TIDY) $(srcdir)/$*.cpp -- -std=c++23 $(DEFS) $(libtutti_jobs_la_CPPFLAGS) $(SIMGRID_CFLAGS)
 tidy/%.c:
-	$(CLANG_TIDY) $(srcdir)/$*.c -- -std=gnu11 $(DEFS) $(libtutti_host_la_CPPFLAGS)
+	$(CLANG_TIDY) $(srcdir)/$*.c -- -std=gnu23 $(DEFS) $(libtutti_host_la_CPPFLAGS)

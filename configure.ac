@@ -17,16 +17,15 @@ AS_IF([test -z "$PKG_CONFIG"], [TUTTI_MISSING([pkg-config], [pkg-config])])
 TUTTI_OPEN_MPI
 TUTTI_REQUIRE([PMIX], [pmix], [PMIx], [libpmix-dev])
 TUTTI_REQUIRE([HWLOC], [hwloc], [hwloc], [libhwloc-dev])
-TUTTI_REQUIRE([FMT], [fmt >= 9], [fmt 9 or later], [libfmt-dev])
 
 AC_LANG_PUSH([C++])
 saved_CXXFLAGS=$CXXFLAGS
-CXXFLAGS="$CXXFLAGS -std=c++20"
-AC_MSG_CHECKING([whether $CXX compiles C++20])
+CXXFLAGS="$CXXFLAGS -std=c++23"
+AC_MSG_CHECKING([whether $CXX compiles C++23])
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <span>]], [[enum class E { e }; using enum E;]])],
   [AC_MSG_RESULT([yes])],
   [AC_MSG_RESULT([no])
-   TUTTI_MISSING([A C++20 compiler, such as g++ 12,], [g++], [Or name one with CXX.])])
+   TUTTI_MISSING([A C++23 compiler, such as g++ 12,], [g++], [Or name one with CXX.])])
 CXXFLAGS=$saved_CXXFLAGS
 TUTTI_REQUIRE_HEADER([CLI/Version.hpp], [CLI11], [libcli11-dev])
 TUTTI_REQUIRE_HEADER([nlohmann/json_fwd.hpp], [nlohmann/json], [nlohmann-json3-dev])

@@ -1,8 +1,8 @@
 // What deciding, laying out and planning cost as rules and ranks grow. See docs/scaling.md.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <format>
 #include <random>
 
 #include "coll_base/rules/sources.hpp"
@@ -25,7 +25,7 @@ void warm_decision(benchmark::State& state) {
   const auto count = static_cast<Bytes>(state.range(0));
   std::string text;
   for (Bytes rule = 1; rule <= count; ++rule) {
-    text += fmt::format("allreduce bytes=..{} -> {}\n", rule * sizes_per_rule,
+    text += std::format("allreduce bytes=..{} -> {}\n", rule * sizes_per_rule,
                         rule % 2 == 0 ? "ring" : "rabenseifner");
   }
   const Rules rules = rules_from(text);
@@ -70,7 +70,7 @@ BENCHMARK_CAPTURE(layout, shuffled, Placement::shuffled)->Apply(a_million_ranks)
 void plan(benchmark::State& state, Collective collective, std::string_view algorithm, Bytes bytes) {
   const auto ranks = static_cast<int>(state.range(0));
   const Layout layout = layout_of({ranks / ppn, ppn, ranks});
-  const Rules rules = rules_from(fmt::format("{} -> {}", name_of(collective), algorithm));
+  const Rules rules = rules_from(std::format("{} -> {}", name_of(collective), algorithm));
   const Call call = call_of(
       {.collective = collective, .bytes = bytes, .unit = is_reduction(collective) ? 8U : 1U}, ranks, 0);
   const Decision decision = Selector({&rules}, layout.shape()).decide(query_of(call, ranks));

@@ -1,10 +1,11 @@
 // Times the choices of several rule sets on a simulated cluster. See docs/simulation.md.
-#include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>
+#include <format>
 #include <map>
 #include <numeric>
+#include <print>
 
 #include "bench/fat_tree.hpp"
 #include "coll_base/rules/files.hpp"
@@ -34,7 +35,7 @@ struct Cell {
 
   auto operator<=>(const Cell&) const = default;
   std::string spell() const {
-    return fmt::format("{:<21}{:>6} x {:<4}{:>8}", name_of(collective), nodes, ppn, spell_size(bytes));
+    return std::format("{:<21}{:>6} x {:<4}{:>8}", name_of(collective), nodes, ppn, spell_size(bytes));
   }
 };
 
@@ -62,7 +63,7 @@ class Simulation {
   }
 
   void run() {
-    fmt::print("Simulated microseconds; '-' where the plans exceed the budget or the choice is 'stock'.\n");
+    std::print("Simulated microseconds; '-' where the plans exceed the budget or the choice is 'stock'.\n");
     for (const Collective collective : options_.collectives) {
       const std::vector<Bytes> sizes =
           collective == Collective::barrier ? std::vector<Bytes>{0} : options_.bytes;
@@ -76,7 +77,7 @@ class Simulation {
     for (std::size_t other = 1; other < rules_.size(); ++other) {
       const std::vector<double>& logs = log_ratios_[other];
       if (logs.empty()) continue;
-      fmt::print("{} / {}: geometric mean {:.2f}, least {:.2f}, in {}\n", options_.contenders[other],
+      std::print("{} / {}: geometric mean {:.2f}, least {:.2f}, in {}\n", options_.contenders[other],
                  options_.contenders[0], std::exp(std::reduce(logs.begin(), logs.end()) / std::ssize(logs)),
                  std::exp(*std::min_element(logs.begin(), logs.end())), count_of(logs.size(), "cell"));
     }
@@ -91,7 +92,7 @@ class Simulation {
   }
 
   void run_cell(const Cell& cell, const Layout& layout) {
-    fmt::print("{}", cell.spell());
+    std::print("{}", cell.spell());
     Workload workload{.collective = cell.collective,
                       .bytes = cell.bytes,
                       .unit = is_reduction(cell.collective) ? std::gcd(cell.bytes, sizeof(double)) : 1};
@@ -100,21 +101,21 @@ class Simulation {
       workload.decision =
           Selector({&rules_[contender]}, layout.shape()).decide(query_of(call_of(workload, ranks, 0), ranks));
       const std::optional<double> seconds = seconds_of(layout, workload);
-      fmt::print("{:>12}", seconds ? fmt::format("{:.1f}", *seconds * 1e6) : "-");
-      if (options_.names) fmt::print("  {}", spell_decision(workload.decision));
+      std::print("{:>12}", seconds ? std::format("{:.1f}", *seconds * 1e6) : "-");
+      if (options_.names) std::print("  {}", spell_decision(workload.decision));
       if (!seconds || *seconds == 0) continue;
       if (contender == 0) first_times_[cell] = *seconds;
       if (first_times_.contains(cell))
         log_ratios_[contender].push_back(std::log(*seconds / first_times_[cell]));
     }
-    fmt::print("\n");
+    std::print("\n");
     std::fflush(stdout);
   }
 
   /// A job that grows by some factor should take no less time, and at most that factor more. With a block for
   /// each rank, all ranks together move its square more.
   template <class Number>
-  void print_cliffs_along(Number Cell::*axis, const std::vector<Number>& values) const {
+  void print_cliffs_along(Number Cell::* axis, const std::vector<Number>& values) const {
     for (const auto& [cell, seconds] : first_times_) {
       const auto value = std::find(values.begin(), values.end(), cell.*axis);
       if (values.end() - value < 2) continue;
@@ -125,7 +126,7 @@ class Simulation {
       const double factor = static_cast<double>(value[1]) / static_cast<double>(value[0]);
       const double growth = next.bytes != cell.bytes || is_vector(cell.collective) ? factor : factor * factor;
       if (change > options_.cliff * growth || change * options_.cliff < 1) {
-        fmt::print("cliff {:.2f}: {} to {} x {} {}\n", change, cell.spell(), next.nodes, next.ppn,
+        std::print("cliff {:.2f}: {} to {} x {} {}\n", change, cell.spell(), next.nodes, next.ppn,
                    spell_size(next.bytes));
       }
     }
@@ -176,6 +177,6 @@ int main(int argc, char** argv) try {
   tutti::bench::Simulation(options).run();
   return 0;
 } catch (const std::exception& error) {
-  fmt::print(stderr, "simulate: {}\n", error.what());
+  std::print(stderr, "simulate: {}\n", error.what());
   return 1;
 }

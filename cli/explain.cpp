@@ -1,7 +1,6 @@
 #include "cli/explain.hpp"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <numeric>
 
 #include "coll_base/rules/regions.hpp"
@@ -19,24 +18,24 @@ constexpr std::int64_t most_costed_counts = 1 << 22;
 std::string reason_for_no_cost(const Question& question, const Decision& decision) {
   const Shape& shape = question.shape;
   if (decision.whole->algorithm->is_stock()) return "the call goes to Open MPI's own component";
-  if (shape.ranks > most_costed_ranks) return fmt::format("more than {} ranks", most_costed_ranks);
-  if (shape.ppn > most_costed_ppn) return fmt::format("more than {} ranks on a node", most_costed_ppn);
+  if (shape.ranks > most_costed_ranks) return std::format("more than {} ranks", most_costed_ranks);
+  if (shape.ppn > most_costed_ppn) return std::format("more than {} ranks on a node", most_costed_ppn);
   if (saturating_multiply(question.bytes, is_vector(question.collective) ? 1 : shape.ranks) >
       most_costed_buffer) {
-    return fmt::format("a buffer of more than {}", spell_size(most_costed_buffer));
+    return std::format("a buffer of more than {}", spell_size(most_costed_buffer));
   }
   if (is_alltoall(question.collective) && is_irregular(question.collective) &&
       std::int64_t{shape.ppn} * shape.ranks > most_costed_counts) {
-    return fmt::format("more than {} blocks on a node", most_costed_counts);
+    return std::format("more than {} blocks on a node", most_costed_counts);
   }
   return "";
 }
 
 std::string cost_text(const Cost& cost) {
-  std::string text = fmt::format("\n{:<16}{:>8}{:>16}{:>22}\n", count_of(cost.segments, "segment"), "rounds",
+  std::string text = std::format("\n{:<16}{:>8}{:>16}{:>22}\n", count_of(cost.segments, "segment"), "rounds",
                                  "messages", "bytes");
   const auto add_row = [&text](std::string_view name, std::string_view rounds, const Traffic& traffic) {
-    text += fmt::format("{:<16}{:>8}{:>16}{:>22}\n", name, rounds, traffic.messages, traffic.bytes);
+    text += std::format("{:<16}{:>8}{:>16}{:>22}\n", name, rounds, traffic.messages, traffic.bytes);
   };
   add_row("between nodes", cost.rounds ? std::to_string(cost.rounds->between_nodes) : "?",
           cost.between_nodes);
@@ -75,21 +74,21 @@ Explanation explain(const Question& question, const Rules& rules) {
 
 std::string explanation_text(const Explanation& explanation) {
   const Question& question = explanation.question;
-  std::string text = fmt::format("{} mode={} nodes={} ppn={} ranks={} bytes={}\n",
+  std::string text = std::format("{} mode={} nodes={} ppn={} ranks={} bytes={}\n",
                                  name_of(question.collective), name_of(question.mode), question.shape.nodes,
                                  question.shape.ppn, question.shape.ranks, question.bytes);
   for (const auto& [winner, passed_over] : explanation.stages) {
     const std::string level =
-        winner->level == Level::whole ? "" : fmt::format("level={} ", name_of(winner->level));
+        winner->level == Level::whole ? "" : std::format("level={} ", name_of(winner->level));
     for (const auto& [rule, need] : passed_over) {
-      text += fmt::format("  {}passed over: {} ({}) needs {}\n", level, rule->algorithm->name,
+      text += std::format("  {}passed over: {} ({}) needs {}\n", level, rule->algorithm->name,
                           printable(rule->origin.spell()), describe(need));
     }
-    text += fmt::format("  {}-> {} ({})\n", level, spell(*winner->algorithm, winner->parameters),
+    text += std::format("  {}-> {} ({})\n", level, spell(*winner->algorithm, winner->parameters),
                         printable(winner->origin.spell()));
   }
   return text + (explanation.cost ? cost_text(*explanation.cost)
-                                  : fmt::format("\nNo cost: {}.\n", explanation.why_no_cost));
+                                  : std::format("\nNo cost: {}.\n", explanation.why_no_cost));
 }
 
 }  // namespace tutti::cli

@@ -1,7 +1,8 @@
 // The options of `explain`, `list` and `verify`.
-#include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <format>
+#include <print>
 #include <thread>
 
 #include "cli/commands.hpp"
@@ -20,15 +21,15 @@ template <class Enum>
 Enum parse_name(std::span<const std::string_view> names, const std::string& written,
                 const std::string& what) {
   if (const auto found = find_name<Enum>(names, normal_name(written))) return *found;
-  throw CLI::ValidationError(fmt::format("unknown {} {}; {}", what, quote(written), suggest(written, names)));
+  throw CLI::ValidationError(std::format("unknown {} {}; {}", what, quote(written), suggest(written, names)));
 }
 
 /// "iallreduce" and "allreduce_init" name a mode too.
 std::pair<Collective, Mode> parse_collective(const std::string& written) {
   const std::string name = normal_name(written);
   for (const Collective collective : all_collectives) {
-    if (name == fmt::format("i{}", name_of(collective))) return {collective, Mode::nonblocking};
-    if (name == fmt::format("{}_init", name_of(collective))) return {collective, Mode::persistent};
+    if (name == std::format("i{}", name_of(collective))) return {collective, Mode::nonblocking};
+    if (name == std::format("{}_init", name_of(collective))) return {collective, Mode::persistent};
   }
   return {parse_name<Collective>(collective_names, written, "collective"), Mode::blocking};
 }
@@ -75,12 +76,12 @@ ExitCode run_explain(const ExplainOptions& options) try {
   for (const std::string& path : options.files) {
     const RuleFile file =
         load_rule_file(path, options.format.empty() ? ReadOptions{} : named_formats().at(options.format));
-    fmt::print(stderr, "{}", file.messages);
+    std::print(stderr, "{}", file.messages);
     if (file.has_errors) return ExitCode::failure;
     rules.insert(rules.end(), file.rules.begin(), file.rules.end());
   }
   const Explanation explanation = explain(question, rules);
-  fmt::print("{}", options.json ? explanation_json(explanation) : explanation_text(explanation));
+  std::print("{}", options.json ? explanation_json(explanation) : explanation_text(explanation));
   return ExitCode::fine;
 } catch (const std::invalid_argument& error) {
   throw CLI::ValidationError(error.what());
@@ -119,7 +120,7 @@ void add_list(CLI::App& app) {
       command.add_flag("--markdown")->description("Print the manual's page")->excludes(json);
   command.callback([=] {
     const auto write = *json ? catalogue_json : *markdown ? catalogue_markdown : catalogue_text;
-    fmt::print("{}", write(one_or_all(*collective)));
+    std::print("{}", write(one_or_all(*collective)));
   });
 }
 
@@ -147,7 +148,7 @@ std::vector<verify::Subject> subjects_of(const VerifyOptions& options) {
     return subject.algorithm != find_algorithm(collective, subject.level, normal_name(options.algorithm));
   });
   if (!subjects.empty()) return subjects;
-  throw CLI::ValidationError(fmt::format("{} has no plans for {}; {}", name_of(collective),
+  throw CLI::ValidationError(std::format("{} has no plans for {}; {}", name_of(collective),
                                          quote(options.algorithm), suggest(options.algorithm, names)));
 }
 

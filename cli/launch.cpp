@@ -1,10 +1,10 @@
 #include "cli/launch.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
+#include <format>
 #include <system_error>
 
 #include "host/search_path.h"
@@ -23,7 +23,7 @@ fs::path component_folder() {
     if (fs::exists(folder / "mca_coll_tutti.so")) return fs::canonical(folder);
   }
   throw std::runtime_error(
-      fmt::format("mca_coll_tutti.so is not in {}; run make install", TUTTI_COMPONENT_DIR));
+      std::format("mca_coll_tutti.so is not in {}; run make install", TUTTI_COMPONENT_DIR));
 }
 
 }  // namespace

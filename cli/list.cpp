@@ -1,8 +1,9 @@
 #include "cli/list.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
+
+#include "coll_base/join.hpp"
 
 namespace tutti::cli {
 namespace {
@@ -15,11 +16,11 @@ std::string spell_value(const ParameterSpec& spec, std::uint64_t value) {
 }
 
 std::string spell_preset(const ParameterSpec& spec) {
-  return fmt::format("{}={}", name_of(spec.parameter), spell_value(spec, spec.preset));
+  return std::format("{}={}", name_of(spec.parameter), spell_value(spec, spec.preset));
 }
 
 std::string spell_range(const ParameterSpec& spec) {
-  return fmt::format("{}..{}", spell_value(spec, spec.least), spell_value(spec, spec.most));
+  return std::format("{}..{}", spell_value(spec, spec.least), spell_value(spec, spec.most));
 }
 
 std::vector<std::string> stock_names_of(const Algorithm& algorithm) {
@@ -28,23 +29,23 @@ std::vector<std::string> stock_names_of(const Algorithm& algorithm) {
     if (stock.id == 0) continue;
     const bool differs = !stock.name.empty() && stock.name != algorithm.name;
     names.push_back(
-        fmt::format("{} {}{}", component, stock.id, differs ? fmt::format(" ({})", stock.name) : ""));
+        std::format("{} {}{}", component, stock.id, differs ? std::format(" ({})", stock.name) : ""));
   }
   return names;
 }
 
 template <class Words>
 std::string labelled(std::string_view label, const Words& words) {
-  return words.empty() ? "" : fmt::format("      {:<9}{}\n", label, fmt::join(words, ", "));
+  return words.empty() ? "" : std::format("      {:<9}{}\n", label, join(words, ", "));
 }
 
 std::string entry_text(const Algorithm& algorithm) {
-  std::string text = fmt::format("  {}: {}\n", algorithm.name, algorithm.summary);
+  std::string text = std::format("  {}: {}\n", algorithm.name, algorithm.summary);
   text += labelled("levels", level_names_of(algorithm)) + labelled("aliases", algorithm.aliases) +
           labelled("stock", stock_names_of(algorithm)) + labelled("needs", needs_of(algorithm));
   if (!algorithm.cost.empty()) text += labelled("cost", std::array{algorithm.cost});
   for (const ParameterSpec& spec : algorithm.parameters) {
-    text += fmt::format("      {} ({}): {}\n", spell_preset(spec), spell_range(spec), spec.meaning);
+    text += std::format("      {} ({}): {}\n", spell_preset(spec), spell_range(spec), spec.meaning);
   }
   return text;
 }
@@ -54,10 +55,9 @@ std::string entry_row(const Algorithm& algorithm) {
   names.insert(names.end(), algorithm.aliases.begin(), algorithm.aliases.end());
   std::vector<std::string> presets;
   for (const ParameterSpec& spec : algorithm.parameters) presets.push_back('`' + spell_preset(spec) + '`');
-  return fmt::format("| `{}` | {} | {} | {} | {} | {} | {} |\n", fmt::join(names, "`, `"),
-                     fmt::join(level_names_of(algorithm), ", "), algorithm.summary, fmt::join(presets, " "),
-                     fmt::join(needs_of(algorithm), ", "), algorithm.cost,
-                     fmt::join(stock_names_of(algorithm), ", "));
+  return std::format("| `{}` | {} | {} | {} | {} | {} | {} |\n", join(names, "`, `"),
+                     join(level_names_of(algorithm), ", "), algorithm.summary, join(presets, " "),
+                     join(needs_of(algorithm), ", "), algorithm.cost, join(stock_names_of(algorithm), ", "));
 }
 
 std::string parameter_rows(std::span<const Collective> collectives) {
@@ -66,12 +66,12 @@ std::string parameter_rows(std::span<const Collective> collectives) {
     for (const Algorithm& algorithm : algorithms_of(collective)) {
       for (const ParameterSpec& spec : algorithm.parameters) {
         rows.push_back(
-            fmt::format("| `{}` | {} | {} |\n", name_of(spec.parameter), spell_range(spec), spec.meaning));
+            std::format("| `{}` | {} | {} |\n", name_of(spec.parameter), spell_range(spec), spec.meaning));
       }
     }
   }
   std::sort(rows.begin(), rows.end());
-  return fmt::format("{}", fmt::join(rows.begin(), std::unique(rows.begin(), rows.end()), ""));
+  return join(std::ranges::subrange(rows.begin(), std::unique(rows.begin(), rows.end())), "");
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ std::vector<std::string_view> needs_of(const Algorithm& algorithm) {
 std::string catalogue_text(std::span<const Collective> collectives) {
   std::string text;
   for (const Collective collective : collectives) {
-    text += fmt::format("{}\n", name_of(collective));
+    text += std::format("{}\n", name_of(collective));
     for (const Algorithm& algorithm : algorithms_of(collective)) text += entry_text(algorithm);
     text += '\n';
   }
@@ -103,7 +103,7 @@ std::string catalogue_text(std::span<const Collective> collectives) {
 }
 
 std::string catalogue_markdown(std::span<const Collective> collectives) {
-  std::string text = fmt::format(R"(# Algorithms
+  std::string text = std::format(R"(# Algorithms
 
 <!-- Written by `tutti list --markdown`. Change the catalogue, then run `make algorithms-page`. -->
 
@@ -115,7 +115,7 @@ algorithm. The last column has the algorithm's id in Open MPI's own components.
 {})",
                                  cost_legend);
   for (const Collective collective : collectives) {
-    text += fmt::format("\n## {}\n\n| Name | Levels | Idea | Parameters | Needs | Cost | Stock id |\n",
+    text += std::format("\n## {}\n\n| Name | Levels | Idea | Parameters | Needs | Cost | Stock id |\n",
                         name_of(collective));
     text += "|---|---|---|---|---|---|---|\n";
     for (const Algorithm& algorithm : algorithms_of(collective)) text += entry_row(algorithm);

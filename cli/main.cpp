@@ -1,6 +1,6 @@
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
+
+#include <print>
 
 #include "cli/commands.hpp"
 #include "cli/launch.hpp"
@@ -33,6 +33,6 @@ int main(int argc, char** argv) try {
   }
   return static_cast<int>(code);
 } catch (const std::exception& error) {
-  fmt::print(stderr, "tutti: {}\n", error.what());
+  std::print(stderr, "tutti: {}\n", error.what());
   return static_cast<int>(tutti::cli::ExitCode::failure);
 }

@@ -1,9 +1,9 @@
 // The commands that run under mpirun.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <print>
 
 #include "cli/bench/sweep.hpp"
 #include "cli/launch.hpp"
@@ -71,7 +71,7 @@ ExitCode run_tune(const tune::Options& options) {
     world.on_first_rank([&] {
       tune::Conductor conductor(player);
       tune::run_session(here, allocation, conductor,
-                        [](const std::string& line) { fmt::print(stderr, "tutti tune: {}\n", line); });
+                        [](const std::string& line) { std::print(stderr, "tutti tune: {}\n", line); });
     });
     return ExitCode::fine;
   });

@@ -1,11 +1,10 @@
 #include "cli/measure_options.hpp"
 
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <format>
 #include <map>
 #include <memory>
 
@@ -98,7 +97,7 @@ void add_variations(CLI::App& command, bench::Variation& variation) {
 void require_valid_rules(const std::string& rules) {
   if (rules.size() > bench::longest_inline_rules) {
     throw std::invalid_argument(
-        fmt::format("--rules takes at most {} characters", bench::longest_inline_rules));
+        std::format("--rules takes at most {} characters", bench::longest_inline_rules));
   }
   const LoadedRules loaded = load_inline_rules(rules, "--rules");
   if (loaded.has_errors) throw std::invalid_argument(loaded.messages);
@@ -172,7 +171,7 @@ std::string algorithm_name(const std::string& word) {
     }
   }
   throw std::invalid_argument(
-      fmt::format("cannot tune the algorithm {}; {}", quote(word), suggest(name, known)));
+      std::format("cannot tune the algorithm {}; {}", quote(word), suggest(name, known)));
 }
 
 void finish(TuneWords& words) {

@@ -1,7 +1,6 @@
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
 #include <memory>
+#include <print>
 
 #include "cli/commands.hpp"
 #include "cli/report/report.hpp"
@@ -18,7 +17,7 @@ void add_report_command(CLI::App& app) {
   command.add_option("--top", options->most_rows, "The most rows of each table in the terminal")
       ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
       ->capture_default_str();
-  command.callback([options] { fmt::print("{}", report::make_report(*options)); });
+  command.callback([options] { std::print("{}", report::make_report(*options)); });
 }
 
 }  // namespace tutti::cli

@@ -1,9 +1,9 @@
 // `tutti check` and `tutti convert`.
-#include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <memory>
+#include <print>
 #include <system_error>
 
 #include "cli/commands.hpp"
@@ -26,7 +26,7 @@ struct Arguments {
 RuleFile load(const std::string& path, const Arguments& arguments) {
   RuleFile file =
       load_rule_file(path, arguments.format.empty() ? ReadOptions{} : named_formats().at(arguments.format));
-  fmt::print(stderr, "{}", file.messages);
+  std::print(stderr, "{}", file.messages);
   return file;
 }
 
@@ -36,7 +36,7 @@ ExitCode check(const Arguments& arguments) {
     const RuleFile file = load(path, arguments);
     if (file.has_errors || (arguments.strict && !file.messages.empty())) code = ExitCode::failure;
     if (!file.has_errors) {
-      fmt::print("{}: {} format, {}\n", printable(path), name_of(*file.format),
+      std::print("{}: {} format, {}\n", printable(path), name_of(*file.format),
                  count_of(file.rules.size(), "rule"));
     }
     // Keeps each summary beside its messages when both streams go to one pipe.
@@ -52,9 +52,9 @@ ExitCode convert(Arguments arguments) {
   const StockText result = arguments.target.format == Format::native
                                ? StockText{write_native(file.rules), {}}
                                : write_stock(file.rules, arguments.target);
-  for (const std::string& loss : result.losses) fmt::print(stderr, "{}\n", printable(loss));
+  for (const std::string& loss : result.losses) std::print(stderr, "{}\n", printable(loss));
   if (arguments.strict && !result.losses.empty()) return ExitCode::failure;
-  fmt::print("{}", result.text);
+  std::print("{}", result.text);
   if (std::fflush(stdout) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot write the rules");
   return ExitCode::fine;

@@ -1,10 +1,10 @@
 #include "cli/verify.hpp"
 
-#include <fmt/core.h>
-
 #include <atomic>
 #include <cstdio>
+#include <format>
 #include <future>
+#include <print>
 #include <thread>
 
 #include "coll_base/rules/words.hpp"
@@ -14,11 +14,11 @@ namespace {
 
 void print(const verify::Subject& subject, const verify::Findings& findings) {
   const Algorithm& algorithm = *subject.algorithm;
-  fmt::print("{:<21}{:<6}{:<24}", name_of(algorithm.collective), name_of(subject.level), algorithm.name);
+  std::print("{:<21}{:<6}{:<24}", name_of(algorithm.collective), name_of(subject.level), algorithm.name);
   if (findings.failure) {
-    fmt::print("WRONG at size {}\n  {}", findings.failure->size, findings.failure->description);
+    std::print("WRONG at size {}\n  {}", findings.failure->size, findings.failure->description);
   } else {
-    fmt::print("{}\n", findings.cases == 0 ? "does not apply" : count_of(findings.cases, "case") + " right");
+    std::print("{}\n", findings.cases == 0 ? "does not apply" : count_of(findings.cases, "case") + " right");
   }
   std::fflush(stdout);
 }
@@ -50,8 +50,8 @@ bool verify_subjects(const std::vector<verify::Subject>& subjects, const verify:
     total.steps += findings.steps;
     wrong += findings.failure ? 1 : 0;
   }
-  fmt::print("{}, {}, {}: {}\n", count_of(subjects.size(), "algorithm"), count_of(total.cases, "case"),
-             count_of(total.steps, "step"), wrong == 0 ? "all right" : fmt::format("{} wrong", wrong));
+  std::print("{}, {}, {}: {}\n", count_of(subjects.size(), "algorithm"), count_of(total.cases, "case"),
+             count_of(total.steps, "step"), wrong == 0 ? "all right" : std::format("{} wrong", wrong));
   return wrong == 0;
 }
 

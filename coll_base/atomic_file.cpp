@@ -1,11 +1,11 @@
 #include "coll_base/atomic_file.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <format>
 #include <memory>
 #include <random>
 #include <system_error>
@@ -28,7 +28,7 @@ class Draft {
         throw std::runtime_error("cannot write " + name_ + ": not a regular file");
       require(access(target_.c_str(), W_OK) == 0);
     }
-    path_ = fmt::format("{}.{:08x}.tmp", target_.string(), std::random_device{}());
+    path_ = std::format("{}.{:08x}.tmp", target_.string(), std::random_device{}());
     stream_.reset(std::fopen(path_.c_str(), "wxe"));
     require(stream_ != nullptr);
     if (fs::exists(status)) fs::permissions(path_, status.permissions(), error);

@@ -1,8 +1,7 @@
 #include "coll_base/catalogue.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace tutti {
 
@@ -54,7 +53,7 @@ std::string_view describe(Need need) {
 
 std::string spell_size(Bytes size) {
   for (const auto& [shift, suffix] : {std::pair{30, 'G'}, {20, 'M'}, {10, 'K'}}) {
-    if (size != 0 && size % (Bytes{1} << shift) == 0) return fmt::format("{}{}", size >> shift, suffix);
+    if (size != 0 && size % (Bytes{1} << shift) == 0) return std::format("{}{}", size >> shift, suffix);
   }
   return std::to_string(size);
 }
@@ -66,7 +65,7 @@ std::string spell(const Algorithm& algorithm, const Parameters& parameters) {
     // These two are rarely set, and only clutter a trace at their presets.
     if (EnumSet{Parameter::window, Parameter::single_copy}.contains(spec.parameter) && value == spec.preset)
       continue;
-    text += fmt::format(" {}={}", name_of(spec.parameter),
+    text += std::format(" {}={}", name_of(spec.parameter),
                         is_size(spec.parameter) ? spell_size(value) : std::to_string(value));
   }
   return text;

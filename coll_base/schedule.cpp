@@ -50,9 +50,8 @@ class Slice {
                               [&](int rank) { return of(buffer, table[rank]); });
     }
     if (length_ >= call_.bytes) return {{buffer, 0, call_.bytes * ranks_}, ranks_, call_.bytes};
-    return Blocks::generate(ranks_, [&](int rank) {
-      return of(buffer, {static_cast<Offset>(call_.bytes * rank), call_.bytes});
-    });
+    return Blocks::generate(
+        ranks_, [&](int rank) { return of(buffer, {static_cast<Offset>(call_.bytes * rank), call_.bytes}); });
   }
 
  private:

@@ -1,8 +1,7 @@
 #include "coll_base/selector.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <stdexcept>
 
 #include "coll_base/rules/regions.hpp"
@@ -82,7 +81,7 @@ const SizeTable& Selector::build_table(const Query& query, Level level) const {
   }
   if (unclaimed.has_any_of({})) {
     throw std::logic_error(
-        fmt::format("the default rules leave out {} level={}", name_of(query.collective), name_of(level)));
+        std::format("the default rules leave out {} level={}", name_of(query.collective), name_of(level)));
   }
   std::sort(entries.begin(), entries.end(),
             [](const auto& left, const auto& right) { return left.last < right.last; });

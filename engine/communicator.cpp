@@ -1,6 +1,6 @@
 #include "engine/communicator.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "engine/host_text.hpp"
 
@@ -130,7 +130,7 @@ bool Communicator::test(Handle& handle, int& error) {
 void Communicator::report_detour(std::string_view what, std::string_view why) {
   if (!job().traces()) return;
   const std::uint32_t own_rank = membership_->neighbour_job_ranks[membership_->neighbours.index];
-  job().trace_once(fmt::format("rank {} runs {} as messages: {}", own_rank, what, why));
+  job().trace_once(std::format("rank {} runs {} as messages: {}", own_rank, what, why));
 }
 
 int current_error_code() noexcept {

@@ -1,9 +1,10 @@
 #include "engine/job.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
+#include <format>
 #include <limits>
+#include <print>
 
 #include "coll_base/rules/words.hpp"
 #include "engine/host_text.hpp"
@@ -34,9 +35,9 @@ Job::Job(const tutti_settings& settings)
 
   std::vector<JobRules::Source> agreed = rules_.sources;
   agreed.push_back(agreed_setting("Tutti " PACKAGE_VERSION));
-  agreed.push_back(agreed_setting(fmt::format("coll_tutti_priority={}", settings.priority)));
-  agreed.push_back(agreed_setting(fmt::format("coll_tutti_mailboxes_after={}", settings.mailboxes_after)));
-  agreed.push_back(agreed_setting(fmt::format("coll_tutti_strict={:d}", settings.strict)));
+  agreed.push_back(agreed_setting(std::format("coll_tutti_priority={}", settings.priority)));
+  agreed.push_back(agreed_setting(std::format("coll_tutti_mailboxes_after={}", settings.mailboxes_after)));
+  agreed.push_back(agreed_setting(std::format("coll_tutti_strict={:d}", settings.strict)));
   agreed.push_back(
       agreed_setting(profile_path_.empty() ? "coll_tutti_profile is not set" : "coll_tutti_profile is set"));
   if (process_.job_size > 1)
@@ -46,9 +47,9 @@ Job::Job(const tutti_settings& settings)
 void Job::make_arena(const char* size) {
   const std::optional<Bytes> bytes = parse_size(size);
   if (!bytes || (*bytes != 0 && (*bytes < Arena::least_size || *bytes > Arena::most_size))) {
-    why_no_arena_ = fmt::format("coll_tutti_shared_memory is '{}', but must be 0 or a size from {} to {}",
+    why_no_arena_ = std::format("coll_tutti_shared_memory is '{}', but must be 0 or a size from {} to {}",
                                 size, spell_size(Arena::least_size), spell_size(Arena::most_size));
-    rules_.loaded.messages += fmt::format("tutti: error: {}; running without shared memory\n", why_no_arena_);
+    rules_.loaded.messages += std::format("tutti: error: {}; running without shared memory\n", why_no_arena_);
     rules_.loaded.has_errors = true;
   } else if (*bytes == 0) {
     why_no_arena_ = "coll_tutti_shared_memory is 0";
@@ -64,7 +65,7 @@ void Job::make_arena(const char* size) {
 void Job::report(const LoadedRules& loaded, bool speaks) const {
   if (loaded.has_errors && is_strict_)
     stop_job(speaks, loaded.messages + "tutti: coll_tutti_strict is set.\n");
-  if (speaks) fmt::print(stderr, "{}", loaded.messages);
+  if (speaks) std::print(stderr, "{}", loaded.messages);
 }
 
 void Job::join() {
@@ -76,7 +77,7 @@ void Job::join() {
   if (!roster_->allows_mailboxes()) calls_before_mailboxes_ = never;
   report(rules_.loaded, process_.rank == 0);
   if (process_.rank == 0 && !obstacle().empty() && rules_.has_native_rules) {
-    fmt::print(stderr, "tutti: the rules do not apply to this job, which runs on the stock components: {}\n",
+    std::print(stderr, "tutti: the rules do not apply to this job, which runs on the stock components: {}\n",
                obstacle());
   }
   if (!profile_path_.empty())
@@ -85,7 +86,7 @@ void Job::join() {
 
 void Job::trace_once(const std::string& line) {
   const Guard lock(mutex_);
-  if (traces_ && traced_.insert(line).second) fmt::print(stderr, "tutti: {}\n", line);
+  if (traces_ && traced_.insert(line).second) std::print(stderr, "tutti: {}\n", line);
 }
 
 std::shared_ptr<const Membership> Job::membership_of(MPI_Comm comm, int rank, int size) {
@@ -134,7 +135,7 @@ Arena& Job::arena() {
 const Segment& Job::segment_of(std::uint32_t job_rank) {
   if (job_rank == process_.rank) return arena().segment();
   const SegmentName& name = roster_->card_of(job_rank).segment;
-  if (name.id < 0) throw std::runtime_error(fmt::format("rank {} has no shared memory", job_rank));
+  if (name.id < 0) throw std::runtime_error(std::format("rank {} has no shared memory", job_rank));
   const Guard lock(mutex_);
   return peer_segments_.try_emplace(job_rank, name).first->second;
 }

@@ -1,5 +1,6 @@
 // The start and end of the job and of its communicators.
-#include <fmt/core.h>
+
+#include <format>
 
 #include "coll_libnbc/requests.hpp"
 #include "coll_tuned/blocking.hpp"
@@ -53,7 +54,7 @@ void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle, tutti_
   if (rank == 0 && size > 1 && current_job->profiler() != nullptr)
     current_job->profiler()->note_stepping_aside(obstacle);
   if (rank == 0 && size > 1 && current_job->traces()) {
-    current_job->trace_once(fmt::format("stepping aside for a communicator of {} ranks: {}", size, obstacle));
+    current_job->trace_once(std::format("stepping aside for a communicator of {} ranks: {}", size, obstacle));
   }
 } catch (const std::exception& error) {
   tutti::engine::fail_to_start(error);

@@ -1,9 +1,8 @@
 #include "engine/profiler.hpp"
 
-#include <fmt/core.h>
-
 #include <cerrno>
 #include <filesystem>
+#include <format>
 #include <optional>
 
 #include "coll_base/atomic_file.hpp"
@@ -25,11 +24,11 @@ std::string lasting_path(const std::string& path) {
   std::error_code error;
   const std::string absolute = std::filesystem::absolute(path, error);
   const std::uint32_t spawned = tutti_host_spawned_job();
-  return (error ? path : absolute) + (spawned == 0 ? "" : fmt::format(".job{}", spawned));
+  return (error ? path : absolute) + (spawned == 0 ? "" : std::format(".job{}", spawned));
 }
 
 void require_delivery(bool has_arrived, std::uint32_t peer) {
-  if (!has_arrived) throw std::runtime_error(fmt::format("cannot exchange figures with rank {}", peer));
+  if (!has_arrived) throw std::runtime_error(std::format("cannot exchange figures with rank {}", peer));
 }
 
 void send_text(std::uint32_t rank, const std::string& text) {
@@ -66,7 +65,7 @@ Profiler::~Profiler() {
   tutti_host_unwatch_finalize();
   if (has_gathered_) return;
   or_warn("this rank's profile is lost",
-          [this] { replace_file(fmt::format("{}.{}", path_, rank_), profile::to_json(own_part())); });
+          [this] { replace_file(std::format("{}.{}", path_, rank_), profile::to_json(own_part())); });
 }
 
 std::unique_ptr<Meter> Profiler::meter_for(const MeteredCall& call) {

@@ -1,15 +1,16 @@
 #include "engine/roster.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <format>
 #include <optional>
+#include <print>
 #include <set>
 #include <thread>
 #include <unordered_map>
 
+#include "coll_base/join.hpp"
 #include "engine/host_text.hpp"
 
 namespace tutti::engine {
@@ -42,16 +43,16 @@ std::string spell_ranks(const std::vector<std::uint32_t>& ranks) {
   for (std::size_t last = 0; first < ranks.size() && runs.size() < most_listed; first = ++last) {
     while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
     runs.push_back(first == last ? std::to_string(ranks[first])
-                                 : fmt::format("{}-{}", ranks[first], ranks[last]));
+                                 : std::format("{}-{}", ranks[first], ranks[last]));
   }
-  if (first < ranks.size()) runs.push_back(fmt::format("and {} more", ranks.size() - first));
-  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", fmt::join(runs, ", "));
+  if (first < ranks.size()) runs.push_back(std::format("and {} more", ranks.size() - first));
+  return std::format("rank{} {}", ranks.size() == 1 ? "" : "s", join(runs, ", "));
 }
 
 std::string describe_disagreement(std::vector<std::vector<std::uint32_t>> camps,
                                   const std::vector<std::uint32_t>& absent) {
   if (!absent.empty()) {
-    return fmt::format(
+    return std::format(
         "tutti: the component is missing on {}, but other ranks have it. Install it on every host and start "
         "every rank with `tutti run`, or turn it off everywhere with --mca coll ^tutti.\n",
         spell_ranks(absent));
@@ -70,8 +71,8 @@ std::string describe_disagreement(std::vector<std::vector<std::uint32_t>> camps,
     std::vector<std::string> own(details[camp].begin() + 2, details[camp].end());
     std::erase_if(own, [&](const std::string& line) { return holders[line] == camps.size(); });
     if (own.empty()) own.emplace_back("no such setting");
-    message += fmt::format("  {} (rank {} is on {}): {}\n", spell_ranks(camps[camp]), camps[camp].front(),
-                           details[camp][0], fmt::join(own, "; "));
+    message += std::format("  {} (rank {} is on {}): {}\n", spell_ranks(camps[camp]), camps[camp].front(),
+                           details[camp][0], join(own, "; "));
   }
   return message;
 }
@@ -91,7 +92,7 @@ void publish_card(const tutti_host_process& process, const SegmentName& segment,
   // They would hide messages from someone who has asked to see them.
   card.allows_mailboxes = segment.id >= 0 && !tutti_host_monitors_messages();
   std::string details =
-      fmt::format("{}\n{}\n", process.host_name, card.is_unsupported ? process.unsupported : "");
+      std::format("{}\n{}\n", process.host_name, card.is_unsupported ? process.unsupported : "");
   for (const JobRules::Source& source : agreed) {
     card.fingerprint = (card.fingerprint ^ card.fingerprint >> 29 ^ source.identity) * 0x9e3779b97f4a7c15 + 1;
     details += source.description + '\n';
@@ -141,7 +142,7 @@ Roster::Roster(const tutti_host_process& process) : nodes_(process.job_size) {
 
 void stop_job(bool speaks, const std::string& message) {
   using namespace std::chrono_literals;
-  if (speaks) fmt::print(stderr, "{}tutti: stopping the job.\n", message);
+  if (speaks) std::print(stderr, "{}tutti: stopping the job.\n", message);
   // The launcher needs a moment to forward the message, and the others must not end the job before that.
   std::this_thread::sleep_for(speaks ? 100ms : 20s);
   tutti_host_stop_job();

@@ -1,14 +1,14 @@
 #include "engine/trace.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
+#include <print>
 
 namespace tutti::engine {
 namespace {
 
 std::string with_origin(const Rule& rule) {
-  return fmt::format("{} ({})", spell(*rule.algorithm, rule.parameters), rule.origin.spell());
+  return std::format("{} ({})", spell(*rule.algorithm, rule.parameters), rule.origin.spell());
 }
 
 }  // namespace
@@ -20,7 +20,7 @@ void Trace::note(const Query& query, const Decision& decision) {
     if (level != Level::whole && decision.inter == nullptr) break;
     for (const auto& [rule, need] : selector_.passed_over(query, level)) {
       seen.passed_over.push_back(rule);
-      reasons += fmt::format("tutti:   passed over {} ({}): needs {}\n", rule->algorithm->name,
+      reasons += std::format("tutti:   passed over {} ({}): needs {}\n", rule->algorithm->name,
                              rule->origin.spell(), describe(need));
     }
   }
@@ -30,13 +30,13 @@ void Trace::note(const Query& query, const Decision& decision) {
 
   const Shape& shape = selector_.shape();
   const std::string size =
-      has_common_size(query.collective) ? fmt::format(" bytes={}", query.total / shape.ranks) : "";
+      has_common_size(query.collective) ? std::format(" bytes={}", query.total / shape.ranks) : "";
   const std::string stages =
       decision.inter == nullptr
           ? ""
-          : fmt::format(" intra: {} inter: {}", with_origin(*decision.intra), with_origin(*decision.inter));
+          : std::format(" intra: {} inter: {}", with_origin(*decision.intra), with_origin(*decision.inter));
   // One write, so that lines from different ranks do not mix.
-  fmt::print(stderr, "tutti: {} mode={} nodes={} ppn={} ranks={}{} -> {}{}\n{}", name_of(query.collective),
+  std::print(stderr, "tutti: {} mode={} nodes={} ppn={} ranks={}{} -> {}{}\n{}", name_of(query.collective),
              name_of(query.mode), shape.nodes, shape.ppn, shape.ranks, size, with_origin(*decision.whole),
              stages, reasons);
 }

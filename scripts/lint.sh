@@ -8,7 +8,7 @@ if (($# == 0)); then
   git ls-files -z '*.sh' '*.bash' .ci | xargs -0 shellcheck
   mapfile -t files < <(git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 fi
-clang-format --dry-run --Werror "${files[@]}"
+clang-format-22 --dry-run --Werror "${files[@]}"
 
 sources=()
 for file in "${files[@]}"; do [[ $file == *.h || $file == *.hpp ]] || sources+=("tidy/$file"); done

@@ -1,11 +1,11 @@
 #include "cli/bench/communicator.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <exception>
+#include <print>
 
 namespace tutti::bench {
 
@@ -93,9 +93,9 @@ cli::ExitCode run_job(const std::function<cli::ExitCode(const Referee& world)>& 
   try {
     code = body(Referee(MPI_COMM_WORLD));
   } catch (const JobError& error) {
-    if (rank == 0) fmt::print(stderr, "tutti: {}\n", error.what());
+    if (rank == 0) std::print(stderr, "tutti: {}\n", error.what());
   } catch (const std::exception& error) {
-    fmt::print(stderr, "tutti: rank {}: {}\n", rank, error.what());
+    std::print(stderr, "tutti: rank {}: {}\n", rank, error.what());
     MPI_Abort(MPI_COMM_WORLD, static_cast<int>(code));
   }
   MPI_Finalize();

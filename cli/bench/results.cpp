@@ -1,9 +1,8 @@
 #include "cli/bench/results.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 #include <iomanip>
 #include <iterator>
 #include <nlohmann/json.hpp>
@@ -51,10 +50,10 @@ std::vector<Mean> geometric_means(const std::vector<Row>& rows) {
 
 std::string table_line(std::string_view name, std::string_view size, const std::vector<std::string>& times,
                        const std::vector<std::string>& ratios) {
-  std::string line = fmt::format("{:<{}}{:>{}}", name, name_width, size, size_width);
+  std::string line = std::format("{:<{}}{:>{}}", name, name_width, size, size_width);
   for (std::size_t contender = 0; contender < times.size(); ++contender) {
-    line += fmt::format("{:>{}}", times[contender], time_width);
-    if (contender > 0) line += fmt::format("{:>{}}", ratios[contender], ratio_width);
+    line += std::format("{:>{}}", times[contender], time_width);
+    if (contender > 0) line += std::format("{:>{}}", ratios[contender], ratio_width);
   }
   return line + '\n';
 }
@@ -62,19 +61,19 @@ std::string table_line(std::string_view name, std::string_view size, const std::
 std::string spell_time(const Figures& figures) {
   if (!figures.is_right) return "WRONG RESULT";
   const double spread = (figures.upper_quartile_us - figures.lower_quartile_us) / 2 / figures.median_us;
-  return fmt::format("{:.{}f} +-{:>3.0f}%", figures.median_us, figures.median_us < 10 ? 3 : 1, 100 * spread);
+  return std::format("{:.{}f} +-{:>3.0f}%", figures.median_us, figures.median_us < 10 ? 3 : 1, 100 * spread);
 }
 
-std::string spell_ratio(double ratio) { return fmt::format("{:.2f}x", ratio); }
+std::string spell_ratio(double ratio) { return std::format("{:.2f}x", ratio); }
 
 std::string table_head(const Results& results) {
-  std::string head = fmt::format("{}; nodes={} ppn={} ranks={}\n", results.library, results.shape.nodes,
+  std::string head = std::format("{}; nodes={} ppn={} ranks={}\n", results.library, results.shape.nodes,
                                  results.shape.ppn, results.shape.ranks);
   std::vector<std::string> titles;
   for (const std::string& name : results.contenders) {
     const bool is_rules = name.find("->") != std::string::npos;
-    const std::string title = is_rules ? fmt::format("[{}]", titles.size() + 1) : name;
-    if (is_rules) head += fmt::format("{} {}\n", title, name);
+    const std::string title = is_rules ? std::format("[{}]", titles.size() + 1) : name;
+    if (is_rules) head += std::format("{} {}\n", title, name);
     titles.push_back(title + " (us)");
   }
   return head + '\n' + table_line("call", "bytes", titles, std::vector<std::string>(titles.size(), "ratio"));
@@ -102,7 +101,7 @@ std::string table_foot(const Results& results) {
   }
   if (!results.skipped.empty()) foot += "\nLeft out\n";
   for (const auto& [cell, reason] : results.skipped) {
-    foot += fmt::format("{} from {}: {}\n", call_name(cell.collective, cell.mode), spell_size(cell.bytes),
+    foot += std::format("{} from {}: {}\n", call_name(cell.collective, cell.mode), spell_size(cell.bytes),
                         reason);
   }
   return foot;
@@ -116,10 +115,10 @@ std::string csv_row(const Results& results, const Row& row) {
   std::ostringstream csv;
   for (std::size_t contender = 0; contender < row.figures.size(); ++contender) {
     const Figures& figures = row.figures[contender];
-    csv << fmt::format("{},{},{},{},{},{},", name_of(row.cell.collective), name_of(row.cell.mode),
+    csv << std::format("{},{},{},{},{},{},", name_of(row.cell.collective), name_of(row.cell.mode),
                        row.cell.bytes, results.shape.nodes, results.shape.ppn, results.shape.ranks)
         << std::quoted(results.contenders[contender], '"', '"')
-        << fmt::format(",{},{:.6g},{:.6g},{:.6g},{:.4g},{}\n", row.rounds, figures.median_us,
+        << std::format(",{},{:.6g},{:.6g},{:.6g},{:.4g},{}\n", row.rounds, figures.median_us,
                        figures.lower_quartile_us, figures.upper_quartile_us, figures.ratio, figures.is_right);
   }
   return csv.str();

@@ -1,8 +1,7 @@
 #include "cli/bench/selection.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <set>
 #include <stdexcept>
 
@@ -22,7 +21,7 @@ std::vector<Bytes> sizes_from(std::span<const std::string> words, int factor) {
     const std::size_t dots = word.find("..");
     const Bytes first = size_from(word.substr(0, dots));
     const Bytes last = dots == std::string::npos ? first : size_from(word.substr(dots + 2));
-    if (first > last) throw std::invalid_argument(fmt::format("the range {} is empty", quote(word)));
+    if (first > last) throw std::invalid_argument(std::format("the range {} is empty", quote(word)));
     for (Bytes size = first;
          size<last; size = size> last / factor ? last : std::max<Bytes>(size * factor, 1)) {
       sizes.insert(size);
@@ -51,7 +50,7 @@ std::vector<CallKind> calls_from(std::span<const std::string> words, std::span<c
         });
     if (collective == all_collectives.end()) {
       throw std::invalid_argument(
-          fmt::format("unknown collective {}; {}", quote(word), suggest(name, collective_names)));
+          std::format("unknown collective {}; {}", quote(word), suggest(name, collective_names)));
     }
     if (is_named(*collective, Mode::blocking)) {
       for (const Mode mode : modes) calls.emplace(*collective, mode);

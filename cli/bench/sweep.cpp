@@ -1,11 +1,11 @@
 #include "cli/bench/sweep.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <deque>
+#include <format>
+#include <print>
 
 #include "cli/bench/results.hpp"
 #include "cli/bench/trial.hpp"
@@ -65,7 +65,7 @@ bool would_be_too_slow(const Cell& cell, const std::vector<Row>& rows, const Opt
 
 cli::ExitCode sweep(const Referee& world, const Options& options) {
   const int ranks = world.shape().ranks;
-  if (options.variation.root >= ranks) throw JobError(fmt::format("--root must be below {}", ranks));
+  if (options.variation.root >= ranks) throw JobError(std::format("--root must be below {}", ranks));
   if (!options.output.empty()) world.on_first_rank([&] { require_writable(options.output); });
 
   Results results{.library = library_name(), .shape = world.shape(), .contenders = options.contenders};
@@ -81,7 +81,7 @@ cli::ExitCode sweep(const Referee& world, const Options& options) {
   const Printer& screen = printer_for(options.output.empty() ? options.format : Format::table);
   const auto show = [&](const std::string& text) {
     if (world.rank() != 0) return;
-    fmt::print("{}", text);
+    std::print("{}", text);
     std::fflush(stdout);
   };
   show(screen.head(results));

@@ -1,6 +1,6 @@
 #include "cli/report/html.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "coll_base/rules/words.hpp"
 
@@ -41,26 +41,26 @@ std::string escape(std::string_view text) {
     if (std::string_view("&<>\"'").find(c) == std::string_view::npos) {
       escaped += c;
     } else {
-      escaped += fmt::format("&#{:d};", c);
+      escaped += std::format("&#{:d};", c);
     }
   }
   return escaped;
 }
 
 std::string element(std::string_view tag, std::string_view text) {
-  return fmt::format("<{0}>{1}</{0}>", tag, escape(text));
+  return std::format("<{0}>{1}</{0}>", tag, escape(text));
 }
 
 std::string figure(std::string_view caption, std::string_view content) {
-  return fmt::format("<figure>{}{}</figure>\n", element("figcaption", caption), content);
+  return std::format("<figure>{}{}</figure>\n", element("figcaption", caption), content);
 }
 
 std::string side_by_side(std::string_view figures) {
-  return fmt::format("<div class=row>{}</div>\n", figures);
+  return std::format("<div class=row>{}</div>\n", figures);
 }
 
 std::string page(std::string_view title, std::string_view content) {
-  return fmt::format(R"(<!doctype html>
+  return std::format(R"(<!doctype html>
 <html lang=en>
 <meta charset=utf-8>
 <meta name=viewport content="width=device-width, initial-scale=1">

@@ -1,10 +1,9 @@
 #include "cli/report/plot.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <format>
 
 #include "cli/report/html.hpp"
 #include "cli/report/units.hpp"
@@ -77,13 +76,13 @@ void Plot::add_tile(const Area& area, std::string_view colour, std::string_view 
   const double width = x_of(area.right) - left;
   const double height = y_of(area.bottom) - top;
   const double gap = std::min(width, height) > 10 ? 0.5 : 0;
-  marks_ += fmt::format(
+  marks_ += std::format(
       R"(<rect class="tile" x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}" fill="{}">{}</rect>)",
       left + gap, top + gap, width - 2 * gap, height - 2 * gap, colour, element("title", tip));
   double baseline = top + (height - line_height * (static_cast<double>(lines.size()) - 1)) / 2 + 4;
   for (const std::string& line : lines) {
     if (static_cast<double>(line.size()) * letter_width <= width) {
-      marks_ += fmt::format(
+      marks_ += std::format(
           R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="middle" fill="#fff">{}</text>)",
           left + width / 2, baseline, escape(line));
     }
@@ -100,17 +99,17 @@ void Plot::add_curve(const Curve& curve) {
     const double x = x_of(size_position(dot.bytes));
     const double y = y_of(time_position(dot.seconds));
     if (dot.is_wrong) {
-      dots += fmt::format(
+      dots += std::format(
           R"(<path d="M{:.1f} {:.1f}m-5 -5l10 10m0 -10l-10 10" stroke="{}" stroke-width="2.5">{}</path>)", x,
           y, curve.colour, element("title", dot.tip));
     } else {
-      points += fmt::format("{:.1f},{:.1f} ", x, y);
-      dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}">{}</circle>)", x, y,
+      points += std::format("{:.1f},{:.1f} ", x, y);
+      dots += std::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}">{}</circle>)", x, y,
                           is_halo ? 6 : 3, curve.colour, element("title", dot.tip));
     }
   }
   marks_ +=
-      fmt::format(R"(<g class="curve"><polyline points="{}" fill="none" stroke="{}" stroke-width="{}" )"
+      std::format(R"(<g class="curve"><polyline points="{}" fill="none" stroke="{}" stroke-width="{}" )"
                   R"(stroke-dasharray="{}">{}</polyline>{}</g>)",
                   points, curve.colour, is_halo ? 8 : 1.6,
                   curve.style == Curve::Style::dashed ? "5 3" : "none", element("title", curve.name), dots);
@@ -122,30 +121,34 @@ std::string Plot::svg() const {
   std::string axes;
   for (const auto& [at, label] : x_.ticks) {
     const int length = x_.has_grid ? height_ + 4 : 4;
-    axes += fmt::format(grid_line, fmt::format("M{:.1f} {}v-{}", x_of(at), height_ + 4, length));
-    axes += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{}</text>)", x_of(at), height_ + 17,
+    axes += std::format(grid_line, std::format("M{:.1f} {}v-{}", x_of(at), height_ + 4, length));
+    axes += std::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{}</text>)", x_of(at), height_ + 17,
                         escape(label));
   }
   std::size_t longest = 0;
   for (const auto& [at, label] : y_.ticks) {
     longest = std::clamp(label.size(), longest, longest_label);
-    if (y_.has_grid) axes += fmt::format(grid_line, fmt::format("M0 {:.1f}h{}", y_of(at), width_));
-    axes += fmt::format(R"(<text x="-6" y="{:.1f}" text-anchor="end">{}</text>)", y_of(at) + 4,
-                        escape(fmt::format("{:.{}}", label, longest_label)));
+    if (y_.has_grid) axes += std::format(grid_line, std::format("M0 {:.1f}h{}", y_of(at), width_));
+    axes += std::format(R"(<text x="-6" y="{:.1f}" text-anchor="end">{}</text>)", y_of(at) + 4,
+                        escape(std::format("{:.{}}", label, longest_label)));
   }
   const int left =
       static_cast<int>(static_cast<double>(longest) * letter_width) + (y_.title.empty() ? 12 : 30);
-  return fmt::format(
-      R"svg(<svg role="img" aria-label="{name}" width="{outer_width}" viewBox="-{left} -8 {outer_width} {outer_height}">
-{axes}<rect width="{width}" height="{height}" fill="none" stroke="#aab1bd"/>
-<text x="{centre}" y="{below}" text-anchor="middle" fill="#5b6577">{x_title}</text>
-<text transform="translate(-{beside} {middle}) rotate(-90)" text-anchor="middle" fill="#5b6577">{y_title}</text>
-{marks}</svg>)svg",
-      fmt::arg("name", escape(name_)), fmt::arg("outer_width", left + width_ + 24),
-      fmt::arg("outer_height", height_ + 48), fmt::arg("left", left), fmt::arg("axes", axes),
-      fmt::arg("width", width_), fmt::arg("height", height_), fmt::arg("centre", width_ / 2),
-      fmt::arg("below", height_ + 34), fmt::arg("x_title", escape(x_.title)), fmt::arg("beside", left - 12),
-      fmt::arg("middle", height_ / 2), fmt::arg("y_title", escape(y_.title)), fmt::arg("marks", marks_));
+  constexpr std::string_view title_style = R"(text-anchor="middle" fill="#5b6577")";
+  return std::format(R"(<svg role="img" aria-label="{0}" width="{1}" viewBox="-{2} -8 {1} {3}">)"
+                     "\n",
+                     escape(name_), left + width_ + 24, left, height_ + 48) +
+         axes +
+         std::format(R"(<rect width="{}" height="{}" fill="none" stroke="#aab1bd"/>)"
+                     "\n",
+                     width_, height_) +
+         std::format(R"(<text x="{}" y="{}" {}>{}</text>)"
+                     "\n",
+                     width_ / 2, height_ + 34, title_style, escape(x_.title)) +
+         std::format(R"svg(<text transform="translate(-{} {}) rotate(-90)" {}>{}</text>)svg"
+                     "\n",
+                     left - 12, height_ / 2, title_style, escape(y_.title)) +
+         marks_ + "</svg>";
 }
 
 std::string time_plot(std::string name, std::span<const Curve> curves, int width, int height) {
@@ -168,8 +171,8 @@ std::string time_plot(std::string name, std::span<const Curve> curves, int width
 std::string legend(std::span<const Swatch> swatches) {
   std::string html;
   for (const auto& [colour, label] : swatches)
-    html += fmt::format(R"(<span><i style="background:{}"></i>{}</span>)", colour, escape(label));
-  return fmt::format("<div class=legend>{}</div>\n", html);
+    html += std::format(R"(<span><i style="background:{}"></i>{}</span>)", colour, escape(label));
+  return std::format("<div class=legend>{}</div>\n", html);
 }
 
 std::string category_colour(std::size_t index) {
@@ -181,7 +184,7 @@ std::string category_colour(std::size_t index) {
 }
 
 std::string heat_colour(double fraction) {
-  return fmt::format("hsl({:.0f},70%,{:.0f}%)", 170 + 65 * fraction, 84 - 60 * fraction);
+  return std::format("hsl({:.0f},70%,{:.0f}%)", 170 + 65 * fraction, 84 - 60 * fraction);
 }
 
 }  // namespace tutti::report

@@ -1,8 +1,7 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <format>
 #include <functional>
 
 #include "cli/report/html.hpp"
@@ -29,7 +28,7 @@ std::string bar_figure(std::vector<const ProfileRow*> rows) {
   for (const ProfileRow* row : rows) {
     const auto& [kind, totals] = *row;
     const std::string& algorithm = kind.whole.algorithm;
-    labels.push_back(fmt::format("{} {} {} {}{}", call_of(kind), layout_of(kind), sizes_of(kind),
+    labels.push_back(std::format("{} {} {} {}{}", call_of(kind), layout_of(kind), sizes_of(kind),
                                  algorithm.substr(0, algorithm.find(' ')),
                                  kind.communicator.empty() ? "" : " on " + kind.communicator));
     longest =
@@ -53,12 +52,12 @@ std::string bar_figure(std::vector<const ProfileRow*> rows) {
       const double seconds = parts[i] / static_cast<double>(totals.processes);
       if (seconds == 0) continue;
       plot.add_tile({left, left + seconds, top + 0.2, top + 0.8}, swatches[i].colour,
-                    fmt::format("{} {}: {}", spell_seconds(seconds), swatches[i].label, decision_of(kind)));
+                    std::format("{} {}: {}", spell_seconds(seconds), swatches[i].label, decision_of(kind)));
       left += seconds;
     }
     plot.add_tile({totals.slowest_inside, totals.slowest_inside + longest / 300, top + 0.1, top + 0.9},
                   swatches.back().colour,
-                  fmt::format("rank {}: {}", totals.slowest_rank, spell_seconds(totals.slowest_inside)));
+                  std::format("rank {}: {}", totals.slowest_rank, spell_seconds(totals.slowest_inside)));
     ++top;
   }
   return figure(name, legend(swatches) + plot.svg());
@@ -68,7 +67,7 @@ std::string size_figure(const std::vector<const ProfileRow*>& rows) {
   std::vector<std::string> labels;
   std::map<std::string, std::map<Bytes, profile::Totals>> sizes_by_label;
   for (const ProfileRow* row : rows) {
-    const std::string label = fmt::format("{} {}", call_of(row->first), layout_of(row->first));
+    const std::string label = std::format("{} {}", call_of(row->first), layout_of(row->first));
     if (!sizes_by_label.contains(label)) labels.push_back(label);
     sizes_by_label[label][row->first.least_bytes].add(row->second);
   }
@@ -82,7 +81,7 @@ std::string size_figure(const std::vector<const ProfileRow*>& rows) {
       const Bytes bytes = totals.mean_call_bytes();
       const double seconds = totals.in_flight / static_cast<double>(totals.calls);
       curves.back().dots.push_back(
-          {bytes, seconds, fmt::format("{}, {} bytes: {}", label, bytes, spell_seconds(seconds))});
+          {bytes, seconds, std::format("{}, {} bytes: {}", label, bytes, spell_seconds(seconds))});
     }
   }
   const std::string name = "From a call's start to its completion, by size";
@@ -98,7 +97,7 @@ Axis member_axis(std::uint32_t side, std::uint32_t cell, std::uint32_t most_tick
   const std::uint64_t step = std::bit_ceil(divide_up(side, most_ticks));
   for (std::uint64_t member = 0; member < side; member += step) {
     axis.ticks.push_back({static_cast<double>(member) + (cell == 1 ? 0.5 : 0),
-                          fmt::format("{:.14}", name_of_members(member, 1))});
+                          std::format("{:.14}", name_of_members(member, 1))});
   }
   return axis;
 }
@@ -125,7 +124,7 @@ std::string heat_map(const std::string& noun, const profile::Matrix& matrix, std
   senders.title = "from " + noun;
   std::swap(senders.start, senders.end);
   const std::string name =
-      fmt::format("Bytes from {0} to {0}{1}", noun, cell == 1 ? "" : fmt::format(", in blocks of {}", cell));
+      std::format("Bytes from {0} to {0}{1}", noun, cell == 1 ? "" : std::format(", in blocks of {}", cell));
   Plot plot(name, receivers, senders, pixels, pixels);
   const auto end_of = [&](std::uint32_t first) {
     return std::min<double>(static_cast<double>(first) + cell, side);
@@ -134,7 +133,7 @@ std::string heat_map(const std::string& noun, const profile::Matrix& matrix, std
     plot.add_tile(
         {static_cast<double>(flow.to), end_of(flow.to), static_cast<double>(flow.from), end_of(flow.from)},
         colour_of(size_position(flow.bytes)),
-        fmt::format("{} to {}: {} in {} messages", name_of_members(flow.from, cell),
+        std::format("{} to {}: {} in {} messages", name_of_members(flow.from, cell),
                     name_of_members(flow.to, cell), spell_volume(static_cast<double>(flow.bytes)),
                     flow.messages));
   }
@@ -150,7 +149,7 @@ std::string traffic_section(const Profile& profile) {
   if (profile.rank_traffic.flows().empty()) return {};
   const Namer ranks = [&](std::uint32_t first, std::uint64_t count) {
     const std::uint64_t last = std::min<std::uint64_t>(first + count, profile.job_ranks) - 1;
-    return last == first ? std::to_string(first) : fmt::format("{}..{}", first, last);
+    return last == first ? std::to_string(first) : std::format("{}..{}", first, last);
   };
   std::string maps = heat_map("rank", profile.rank_traffic, profile.job_ranks, ranks);
   if (profile.job_nodes > 1 && !profile.node_traffic.flows().empty()) {

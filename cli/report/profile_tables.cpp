@@ -1,6 +1,5 @@
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cli/bench/cell.hpp"
 #include "cli/report/profile_report.hpp"
@@ -24,7 +23,7 @@ std::string volume(Bytes bytes) { return spell_volume(static_cast<double>(bytes)
 std::string calls_per_rank(const Totals& totals) {
   return totals.calls % totals.processes == 0
              ? std::to_string(totals.calls / totals.processes)
-             : fmt::format("{:.1f}", mean_of(static_cast<double>(totals.calls), totals.processes));
+             : std::format("{:.1f}", mean_of(static_cast<double>(totals.calls), totals.processes));
 }
 
 Totals sum_of(const Profile& profile) {
@@ -88,7 +87,7 @@ Table consumer_table(const Profile& profile) {
     table.rows.push_back(
         {{call_of(kind), layout_of(kind), sizes_of(kind), spell_share(totals.inside, all),
           calls_per_rank(totals), spell_seconds(mean_of(totals.inside, totals.processes)),
-          fmt::format("{} ({})", spell_seconds(totals.slowest_inside), totals.slowest_rank),
+          std::format("{} ({})", spell_seconds(totals.slowest_inside), totals.slowest_rank),
           spell_seconds(mean_of(totals.inside, totals.calls)), part(totals.waiting()), part(totals.moving),
           part(totals.reducing),
           kind.mode == Mode::blocking ? unknown : spell_seconds(mean_of(totals.in_flight, totals.processes)),
@@ -123,17 +122,17 @@ std::string layout_of(const Kind& kind) { return spell_layout(kind.nodes, kind.p
 std::string sizes_of(const Kind& kind) {
   if (!has_common_size(kind.collective)) return "any";
   if (kind.least_bytes == kind.most_bytes) return spell_size(kind.least_bytes);
-  return fmt::format("{}..<{}", spell_size(kind.least_bytes), spell_size(kind.most_bytes + 1));
+  return std::format("{}..<{}", spell_size(kind.least_bytes), spell_size(kind.most_bytes + 1));
 }
 
 std::string decision_of(const Kind& kind) {
   const auto with_rule = [](const profile::Choice& choice) {
-    return fmt::format("{} ({})", choice.algorithm, choice.rule);
+    return std::format("{} ({})", choice.algorithm, choice.rule);
   };
   std::string text = with_rule(kind.whole);
-  if (!kind.communicator.empty()) text += fmt::format(" on \"{}\"", kind.communicator);
+  if (!kind.communicator.empty()) text += std::format(" on \"{}\"", kind.communicator);
   if (!kind.inter.algorithm.empty())
-    text += fmt::format("; intra: {}; inter: {}", with_rule(kind.intra), with_rule(kind.inter));
+    text += std::format("; intra: {}; inter: {}", with_rule(kind.intra), with_rule(kind.inter));
   return text;
 }
 
@@ -141,11 +140,11 @@ std::string name_of_nodes(const Profile& profile, std::uint32_t first, std::uint
   const auto name = [&](std::uint32_t node) {
     const auto known = profile.node_names.find(node);
     // No host name is longer, and one name can stand in thousands of rows.
-    return known == profile.node_names.end() ? fmt::format("node {}", node)
-                                             : fmt::format("{:.255}", known->second);
+    return known == profile.node_names.end() ? std::format("node {}", node)
+                                             : std::format("{:.255}", known->second);
   };
   const auto last = static_cast<std::uint32_t>(std::min<std::uint64_t>(first + count, profile.job_nodes) - 1);
-  return last == first ? name(first) : fmt::format("{}..{}", name(first), name(last));
+  return last == first ? name(first) : std::format("{}..{}", name(first), name(last));
 }
 
 std::vector<const ProfileRow*> consumers_of(const Profile& profile) {
@@ -163,16 +162,16 @@ std::vector<std::string> headlines_of(const Profile& profile) {
   const Totals sum = sum_of(profile);
   const double mean = mean_of(sum.inside, profile.covered_ranks());
   std::vector<std::string> lines{
-      fmt::format("{} ran for {} with {} on {}.", profile.program, spell_seconds(profile.elapsed),
+      std::format("{} ran for {} with {} on {}.", profile.program, spell_seconds(profile.elapsed),
                   count_of(profile.job_ranks, "rank"), count_of(profile.job_nodes, "node"))};
   if (profile.covered_ranks() != profile.job_ranks) {
-    lines.push_back(fmt::format("Incomplete: these figures are those of {} of the {} ranks.",
+    lines.push_back(std::format("Incomplete: these figures are those of {} of the {} ranks.",
                                 profile.covered_ranks(), profile.job_ranks));
   }
   lines.push_back(
       profile.rows.empty()
           ? "No collective call reached Tutti."
-          : fmt::format(
+          : std::format(
                 "The mean rank spent {} ({}) in collectives, which sent {} within nodes and {} between them.",
                 spell_seconds(mean), spell_share(mean, profile.elapsed), volume(sum.on_node_bytes),
                 volume(sum.between_nodes_bytes)));

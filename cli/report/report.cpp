@@ -1,8 +1,7 @@
 #include "cli/report/report.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
+#include <format>
 
 #include "cli/report/profile_report.hpp"
 #include "cli/report/tuning_report.hpp"
@@ -32,7 +31,7 @@ std::string make_report(const Options& options) {
   for (const std::string& path : options.files) {
     if (std::error_code absent; std::filesystem::equivalent(path, options.html_file, absent))
       throw std::runtime_error(
-          fmt::format("--html would overwrite {}, which it reports on", printable(path)));
+          std::format("--html would overwrite {}, which it reports on", printable(path)));
   }
   try {
     return report_profile(options);

@@ -1,8 +1,7 @@
 #include "cli/report/table.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cli/report/html.hpp"
 #include "coll_base/rules/words.hpp"
@@ -31,23 +30,24 @@ std::string text_of(const Table& table, std::size_t most_rows) {
       widths[i] = std::clamp(row->cells[i].size(), widths[i], widest_column);
   }
 
-  std::string text = fmt::format("\n{}\n", table.title);
+  std::string text = std::format("\n{}\n", table.title);
   for (const Table::Row* row : rows) {
     for (std::size_t i = 0; i < widths.size(); ++i) {
-      text += fmt::format(fmt::runtime(table.columns[i].is_number ? "  {:>{}}" : "  {:<{}}"),
-                          printable(row->cells[i]), widths[i]);
+      const std::string cell = printable(row->cells[i]);
+      text += table.columns[i].is_number ? std::format("  {:>{}}", cell, widths[i])
+                                         : std::format("  {:<{}}", cell, widths[i]);
     }
     text.resize(text.find_last_not_of(' ') + 1);
-    text += row->detail.empty() ? "\n" : fmt::format("\n      {}\n", printable(row->detail));
+    text += row->detail.empty() ? "\n" : std::format("\n      {}\n", printable(row->detail));
   }
   if (table.rows.size() > most_rows)
-    text += fmt::format("  and {} more (see --top)\n", table.rows.size() - most_rows);
+    text += std::format("  and {} more (see --top)\n", table.rows.size() - most_rows);
   return text;
 }
 
 std::string html_of(const Table& table, std::span<const Table::Row> rows) {
   const auto cell = [&](std::string_view tag, std::size_t column, std::string_view text) {
-    return fmt::format("<{}{}>{}", tag, table.columns[column].is_number ? " class=number" : "", escape(text));
+    return std::format("<{}{}>{}", tag, table.columns[column].is_number ? " class=number" : "", escape(text));
   };
   std::string html = "<div class=scroll><table><thead><tr>";
   for (std::size_t i = 0; i < table.columns.size(); ++i) html += cell("th", i, table.columns[i].heading);
@@ -55,7 +55,7 @@ std::string html_of(const Table& table, std::span<const Table::Row> rows) {
     html += "\n<tbody><tr>";
     for (std::size_t i = 0; i < row.cells.size(); ++i) html += cell("td", i, row.cells[i]);
     if (!row.detail.empty())
-      html += fmt::format("<tr><td class=detail colspan={}>{}", row.cells.size(), escape(row.detail));
+      html += std::format("<tr><td class=detail colspan={}>{}", row.cells.size(), escape(row.detail));
   }
   return html + "</table></div>\n";
 }
@@ -78,10 +78,10 @@ std::string to_html(std::span<const Table> tables) {
             html_of(table, first_rows(table, unfolded_rows));
     if (table.rows.size() <= unfolded_rows) continue;
     const auto folded = first_rows(table, most_html_rows).subspan(unfolded_rows);
-    html += fmt::format("<details><summary>{}</summary>{}</details>\n", count_of(folded.size(), "more row"),
+    html += std::format("<details><summary>{}</summary>{}</details>\n", count_of(folded.size(), "more row"),
                         html_of(table, folded));
     if (table.rows.size() > most_html_rows)
-      html += element("p", fmt::format("tutti report --top {} prints all rows.", table.rows.size()));
+      html += element("p", std::format("tutti report --top {} prints all rows.", table.rows.size()));
   }
   return html;
 }

@@ -1,8 +1,7 @@
 #include "cli/report/tuning_report.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <set>
 
 #include "cli/bench/cell.hpp"
@@ -53,7 +52,7 @@ std::string headline_of(const Measurements& measurements) {
       seconds += point.seconds_spent;
     }
   }
-  return fmt::format("Measured {} of call, layout and size in {}. Another candidate beat the default in {}.",
+  return std::format("Measured {} of call, layout and size in {}. Another candidate beat the default in {}.",
                      count_of(sizes, "combination"), spell_seconds(seconds), improved);
 }
 
@@ -72,7 +71,7 @@ std::vector<Table> tables_of(const Measurements& measurements) {
       if (point.winner == point.by_default) continue;
       by_speedup.emplace(
           point.speedup(),
-          Table::Row{{call, layout_of(series), spell_size(bytes), fmt::format("{:.2f}x", point.speedup()),
+          Table::Row{{call, layout_of(series), spell_size(bytes), std::format("{:.2f}x", point.speedup()),
                       time_of(point.result_of(point.winner)), time_of(point.result_of(point.by_default)),
                       time_of(point.result_of({"stock"})), point.winner.label()}});
     }
@@ -130,12 +129,12 @@ std::string winner_map(const Layouts& layouts, const Colours& colours) {
       const double right = next == points.end() ? size_position(bytes) + 0.75
                                                 : (size_position(bytes) + size_position(next->first)) / 2;
       const std::string gain =
-          point.winner == point.by_default ? "" : fmt::format("{:.2f}x", point.speedup());
+          point.winner == point.by_default ? "" : std::format("{:.2f}x", point.speedup());
       std::vector<std::string> lines{algorithm_of(point.winner)};
       if (!gain.empty()) lines.push_back(gain);
       plot.add_tile(
           {left, right, top, top + 1}, colours.at(algorithm_of(point.winner)),
-          fmt::format("{} at {}: {}, {}, {}", layout_of(layout->first), spell_size(bytes),
+          std::format("{} at {}: {}, {}, {}", layout_of(layout->first), spell_size(bytes),
                       point.winner.label(), time_of(point.result_of(point.winner)),
                       gain.empty() ? "the default" : gain + " the speed of " + point.by_default.label()),
           lines);
@@ -174,7 +173,7 @@ std::string time_figure(const Measurements::value_type& layout, const Colours& c
       const std::string algorithm = algorithm_of(result.candidate);
       const Dot dot{
           bytes, result.microseconds / 1e6,
-          fmt::format("{} at {}: {}", result.candidate.label(), spell_size(bytes), time_of(&result)),
+          std::format("{} at {}: {}", result.candidate.label(), spell_size(bytes), time_of(&result)),
           !result.is_right};
       if (result.candidate == point.by_default) defaults.dots.push_back(dot);
       if (result.is_right && !drawn.insert(algorithm).second) continue;
@@ -188,7 +187,7 @@ std::string time_figure(const Measurements::value_type& layout, const Colours& c
   if (!defaults.dots.empty()) curves.push_back(defaults);
   for (auto& [algorithm, curve] : by_algorithm) curves.push_back(std::move(curve));
   const tune::Series& series = layout.first;
-  const std::string name = fmt::format("{}: {} on {}", layout_of(series), count_of(series.ranks, "rank"),
+  const std::string name = std::format("{}: {} on {}", layout_of(series), count_of(series.ranks, "rank"),
                                        count_of(series.nodes, "node"));
   return figure(name,
                 layout.second.size() == 1 ? ranking_plot(name, curves) : time_plot(name, curves, 460, 260));
@@ -201,7 +200,7 @@ std::string section_of(const std::string& call, const Layouts& layouts, bool is_
   swatches.push_back({default_colour, "the default"});
   std::string figures;
   for (const auto* layout : layouts) figures += time_figure(*layout, colours);
-  return fmt::format(
+  return std::format(
       "<h2 id={0}>{0}</h2>{1}{2}<details{3}><summary>Time against size</summary>{4}</details>\n", call,
       legend(swatches), winner_map(layouts, colours), is_unfolded ? " open" : "", side_by_side(figures));
 }
@@ -222,7 +221,7 @@ std::string tuning_page(const Measurements& measurements) {
   std::string sections;
   for (const auto& [key, layouts] : calls) {
     const std::string call = bench::call_name(key.first, key.second);
-    links += fmt::format("<a href=#{0}>{0}</a>", call);
+    links += std::format("<a href=#{0}>{0}</a>", call);
     sections += section_of(call, layouts, measurements.size() <= most_unfolded_plots);
   }
   return page(
@@ -233,7 +232,7 @@ std::string tuning_page(const Measurements& measurements) {
               "A layout is nodes x ranks per node. A number in a map is the winner's confirmed gain over the "
               "default. A curve shows an algorithm with its best parameters at each size where it was timed, "
               "and a cross marks a wrong result. Point at anything for its parameters and time.") +
-          fmt::format("<nav>{}</nav>\n", links) + sections + to_html(tables_of(measurements)));
+          std::format("<nav>{}</nav>\n", links) + sections + to_html(tables_of(measurements)));
 }
 
 }  // namespace tutti::report

@@ -1,9 +1,8 @@
 #include "cli/report/units.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cstdint>
+#include <format>
 #include <span>
 
 namespace tutti::report {
@@ -12,8 +11,8 @@ namespace {
 std::string with_unit(double value, double step, std::span<const char* const> units) {
   std::size_t unit = 0;
   for (; value >= step - 0.5 && unit + 1 < units.size(); ++unit) value /= step;
-  return value >= 100 ? fmt::format("{:.0f} {}", value, units[unit])
-                      : fmt::format("{:.3g} {}", value, units[unit]);
+  return value >= 100 ? std::format("{:.0f} {}", value, units[unit])
+                      : std::format("{:.3g} {}", value, units[unit]);
 }
 
 }  // namespace
@@ -28,12 +27,12 @@ std::string spell_volume(double bytes) {
 
 std::string spell_share(double part, double whole) {
   const double percent = whole > 0 ? 100 * part / whole : 0;
-  return percent > 0 && percent < 1 ? "<1%" : fmt::format("{:.0f}%", percent);
+  return percent > 0 && percent < 1 ? "<1%" : std::format("{:.0f}%", percent);
 }
 
 std::string spell_layout(int nodes, int ppn, int ranks) {
-  return std::int64_t{nodes} * ppn == ranks ? fmt::format("{}x{}", nodes, ppn)
-                                            : fmt::format("{}x{} ({})", nodes, ppn, ranks);
+  return std::int64_t{nodes} * ppn == ranks ? std::format("{}x{}", nodes, ppn)
+                                            : std::format("{}x{} ({})", nodes, ppn, ranks);
 }
 
 }  // namespace tutti::report

@@ -1,8 +1,7 @@
 #include "cli/tune/allocation.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <numeric>
 #include <stdexcept>
 
@@ -16,7 +15,7 @@ std::vector<int> or_powers_of_two(std::span<const int> given, int most, std::str
     values.push_back(most);
   }
   if (const int largest = *std::max_element(values.begin(), values.end()); largest > most) {
-    throw std::invalid_argument(fmt::format("{} {} does not fit: this job has {}", option, largest, most));
+    throw std::invalid_argument(std::format("{} {} does not fit: this job has {}", option, largest, most));
   }
   return values;
 }

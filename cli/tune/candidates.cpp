@@ -1,8 +1,7 @@
 #include "cli/tune/candidates.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cli/tune/shortlist.hpp"
 #include "coll_base/rules/sources.hpp"
@@ -47,8 +46,8 @@ void append(std::vector<Rules>& setups, const std::vector<Rules>& more) {
 }  // namespace
 
 std::string rule_text(Collective collective, const Candidate& candidate) {
-  if (candidate.intra.empty()) return fmt::format("{}->{}", name_of(collective), candidate.whole);
-  return fmt::format("{0}->{1};{0} level=intra->{2};{0} level=inter->{3}", name_of(collective),
+  if (candidate.intra.empty()) return std::format("{}->{}", name_of(collective), candidate.whole);
+  return std::format("{0}->{1};{0} level=intra->{2};{0} level=inter->{3}", name_of(collective),
                      candidate.whole, candidate.intra, candidate.inter);
 }
 

@@ -1,9 +1,8 @@
 #include "cli/tune/measurements.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
+#include <format>
 #include <fstream>
 #include <iterator>
 #include <limits>
@@ -64,7 +63,7 @@ template <class Number>
 Number number_in(const Input& json, const char* key, Number least, Number most) {
   const auto value = json.at(key).get<double>();
   if (value < static_cast<double>(least) || value > static_cast<double>(most)) {
-    throw std::runtime_error(fmt::format("\"{}\" is out of range", key));
+    throw std::runtime_error(std::format("\"{}\" is out of range", key));
   }
   return static_cast<Number>(value);
 }
@@ -73,7 +72,7 @@ template <class Enum>
 Enum name_in(const Input& json, const char* key, std::span<const std::string_view> names) {
   const auto name = json.at(key).get<std::string>();
   if (const auto value = find_name<Enum>(names, name)) return *value;
-  throw std::runtime_error(fmt::format("unknown {} {}", key, quote(name)));
+  throw std::runtime_error(std::format("unknown {} {}", key, quote(name)));
 }
 
 Candidate candidate_in(const Input& json) {
@@ -105,7 +104,7 @@ Measurements measurements_in(const Input& json) {
   }
   if (json.at("version") != format_version) {
     throw std::runtime_error(
-        fmt::format("this release of Tutti reads only format version {}", format_version));
+        std::format("this release of Tutti reads only format version {}", format_version));
   }
   Measurements measurements;
   for (const Input& point : json.at("points")) {
@@ -129,7 +128,7 @@ const Entry* entry_of(const std::vector<Entry>& entries, const Candidate& candid
 }  // namespace
 
 std::string Candidate::label() const {
-  return intra.empty() ? whole : fmt::format("{} [intra: {}, inter: {}]", whole, intra, inter);
+  return intra.empty() ? whole : std::format("{} [intra: {}, inter: {}]", whole, intra, inter);
 }
 
 const Result* Point::result_of(const Candidate& candidate) const { return entry_of(results, candidate); }
@@ -160,7 +159,7 @@ void merge(Measurements& measurements, const Measurements& others) {
 std::string to_json(const Measurements& measurements) {
   // A line for each point keeps the file fit for grep and diff.
   std::string text =
-      fmt::format(R"({{"format":"{}","version":{},"points":[)", measurements_format, format_version);
+      std::format(R"({{"format":"{}","version":{},"points":[)", measurements_format, format_version);
   std::string_view separator = "\n";
   for (const auto& [series, points] : measurements) {
     for (const auto& [bytes, point] : points) {
@@ -174,7 +173,7 @@ std::string to_json(const Measurements& measurements) {
 Measurements parse_measurements(std::string_view text, const std::string& name) try {
   return measurements_in(Input::parse(text));
 } catch (const std::exception& error) {
-  throw std::runtime_error(printable(fmt::format("{}: {:.300}", name, error.what())));
+  throw std::runtime_error(printable(std::format("{}: {:.300}", name, error.what())));
 }
 
 Measurements load_measurements(const std::string& path) {
@@ -182,7 +181,7 @@ Measurements load_measurements(const std::string& path) {
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw std::system_error(error, "cannot read " + path);
   if (size > largest_file) {
-    throw std::runtime_error(fmt::format("{}: larger than the limit of {} MiB", path, largest_file >> 20));
+    throw std::runtime_error(std::format("{}: larger than the limit of {} MiB", path, largest_file >> 20));
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);

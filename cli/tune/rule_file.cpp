@@ -1,8 +1,7 @@
 #include "cli/tune/rule_file.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <set>
 #include <tuple>
 
@@ -106,8 +105,8 @@ void combine(std::vector<Entry>& entries, const std::vector<Entry>& others) {
 }
 
 std::string spell_gain(const Range& range) {
-  const std::string least = fmt::format("{:.2f}x", range.least_speedup);
-  const std::string most = fmt::format("{:.2f}x", range.most_speedup);
+  const std::string least = std::format("{:.2f}x", range.least_speedup);
+  const std::string most = std::format("{:.2f}x", range.most_speedup);
   return least == most ? least : least + " to " + most;
 }
 
@@ -133,9 +132,9 @@ std::string aligned(const std::vector<Line>& lines) {
   std::string text;
   for (const Line& line : lines) {
     const std::string algorithm = line.rule.substr(arrow(line));
-    text += fmt::format("{:{}}", line.rule.substr(0, arrow(line)), left);
+    text += std::format("{:{}}", line.rule.substr(0, arrow(line)), left);
     text += line.comment.empty() ? algorithm + '\n'
-                                 : fmt::format("{:{}}  # {}\n", algorithm, right, line.comment);
+                                 : std::format("{:{}}  # {}\n", algorithm, right, line.comment);
   }
   return text;
 }
@@ -162,7 +161,7 @@ TunedRules rules_from(const Measurements& measurements) {
       "# other calls.\n"};
   for (const auto& [layout, lines] : sections) {
     const auto& [nodes, ppn, ranks] = layout;
-    tuned.text += fmt::format("\n# Measured on nodes={} ppn={} ranks={}{}\n", nodes, ppn, ranks,
+    tuned.text += std::format("\n# Measured on nodes={} ppn={} ranks={}{}\n", nodes, ppn, ranks,
                               lines.empty() ? ": nothing beat the defaults." : "");
     tuned.text += aligned(lines);
     tuned.count += lines.size();

@@ -1,9 +1,8 @@
 #include "cli/tune/session.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
+#include <format>
 #include <stdexcept>
 
 #include "cli/bench/statistics.hpp"
@@ -33,7 +32,7 @@ void require_separate_files(const Options& options) {
   inputs.insert(inputs.end(), {options.measurements, options.profile});
   for (const std::string& input : inputs) {
     if (same(options.output, input))
-      throw std::runtime_error(fmt::format("the rules would overwrite {}", input));
+      throw std::runtime_error(std::format("the rules would overwrite {}", input));
   }
 }
 
@@ -45,7 +44,7 @@ Measurements load_earlier(const Options& options, const Announcer& say) {
     if (options.restart) {
       measurements.clear();
     } else {
-      say(fmt::format("resuming with {} from {}; --restart discards them",
+      say(std::format("resuming with {} from {}; --restart discards them",
                       count_of(count_points(measurements), "point"), options.measurements));
     }
   }
@@ -67,7 +66,7 @@ class Checkpoints {
     if (start < next_) return;
     save_measurements(options_.measurements, measurements_);
     next_ = start + std::max(least_interval, (timer_.now() - start) * work_per_save);
-    say_(fmt::format("{} measured, {} to go, at most {:.0f} s left", progress.done, progress.pending,
+    say_(std::format("{} measured, {} to go, at most {:.0f} s left", progress.done, progress.pending,
                      std::max(options_.search.budget_seconds - start, 0.0)));
   }
 
@@ -91,11 +90,11 @@ void summarise(const Measurements& measurements, const Announcer& say) {
     }
   }
   if (over_default.empty()) return;
-  say(fmt::format("the winners at {} are {:.2f}x as fast as the defaults{} (geometric mean)",
+  say(std::format("the winners at {} are {:.2f}x as fast as the defaults{} (geometric mean)",
                   count_of(over_default.size(), "point"), bench::geometric_mean(over_default),
                   over_stock.empty()
                       ? ""
-                      : fmt::format(" and {:.2f}x as fast as stock", bench::geometric_mean(over_stock))));
+                      : std::format(" and {:.2f}x as fast as stock", bench::geometric_mean(over_stock))));
 }
 
 /// Stock's faults are known, and no concern of the rules.
@@ -105,7 +104,7 @@ void require_right_results(const Measurements& measurements) {
       for (const Result& result : point.results) {
         if (result.is_right || result.candidate.is_stock()) continue;
         throw std::runtime_error(
-            fmt::format("{} nodes={} ppn={} ranks={} bytes={} gave a wrong result with {}; no rule uses a "
+            std::format("{} nodes={} ppn={} ranks={} bytes={} gave a wrong result with {}; no rule uses a "
                         "candidate that did",
                         bench::call_name(series.collective, series.mode), series.nodes, series.ppn,
                         series.ranks, bytes, printable(result.candidate.label())));
@@ -139,21 +138,21 @@ void run_session(const Options& options, const Allocation& allocation, Timer& ti
   const Progress progress = search(selection.targets, allocation, options.search, timer, measurements,
                                    Checkpoints(options, timer, measurements, say));
   if (measurements.empty()) {
-    throw std::runtime_error(fmt::format("nothing was measured, so {} is left as it was", options.output));
+    throw std::runtime_error(std::format("nothing was measured, so {} is left as it was", options.output));
   }
   save_measurements(options.measurements, measurements);
   const TunedRules rules = rules_from(measurements);
   replace_file(options.output, rules.text);
 
-  say(fmt::format("{} in {:.1f} s, saved in {}", count_of(progress.done, "measurement"), timer.now(),
+  say(std::format("{} in {:.1f} s, saved in {}", count_of(progress.done, "measurement"), timer.now(),
                   options.measurements));
   if (progress.pending > 0) {
-    say(fmt::format(
+    say(std::format(
         "{} more did not fit the budget; run the same command again, or with a larger --budget, to go on",
         progress.pending));
   }
   summarise(measurements, say);
-  say(fmt::format("wrote {} to {}", count_of(rules.count, "rule"), options.output));
+  say(std::format("wrote {} to {}", count_of(rules.count, "rule"), options.output));
   require_right_results(measurements);
 }
 

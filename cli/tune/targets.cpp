@@ -1,9 +1,8 @@
 #include "cli/tune/targets.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
+#include <format>
 #include <stdexcept>
 
 #include "cli/tune/ranges.hpp"
@@ -80,7 +79,7 @@ Selection select_grid(const Options& options, const Allocation& allocation) {
     }
   }
   if (too_large > 0) {
-    selection.notes.push_back(fmt::format("left out {} of the largest calls for lack of memory", too_large));
+    selection.notes.push_back(std::format("left out {} of the largest calls for lack of memory", too_large));
   }
   return selection;
 }
@@ -100,7 +99,7 @@ Selection select_demands(std::span<const Demand> demands, const Options& options
     covered += share;
     const bool has_ranks = !allocation.members(series.shape()).empty();
     if (has_ranks && add(selection.targets, series, bytes, share, options.memory)) continue;
-    selection.notes.push_back(fmt::format(
+    selection.notes.push_back(std::format(
         "left out {} nodes={} ppn={} ranks={} bytes={} ({:.1f}% of the time): {}",
         bench::call_name(series.collective, series.mode), series.nodes, series.ppn, series.ranks, bytes,
         100 * share, has_ranks ? "too large for the memory" : "the layout does not fit this job"));

@@ -1,10 +1,9 @@
 #include "coll_base/profile/file.hpp"
 
-#include <fmt/core.h>
-
 #include <bit>
 #include <cerrno>
 #include <cstdio>
+#include <format>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
@@ -74,7 +73,7 @@ class Field {
 
   bool has(const char* key) const { return value_.contains(key); }
   Field operator()(const char* key) const {
-    require(has(key), fmt::format("an object with \"{}\"", key));
+    require(has(key), std::format("an object with \"{}\"", key));
     return {value_[key], this, key, 0};
   }
   Field operator[](std::size_t index) const { return {value_[index], this, nullptr, index}; }
@@ -94,7 +93,7 @@ class Field {
   std::uint64_t count(std::uint64_t least = 0, std::uint64_t most = unbounded) const {
     if (!value_.is_number_unsigned() || value_.get<std::uint64_t>() < least ||
         value_.get<std::uint64_t>() > most)
-      require(false, fmt::format("a whole number from {} to {}", least, most));
+      require(false, std::format("a whole number from {} to {}", least, most));
     return value_.get<std::uint64_t>();
   }
   std::uint32_t index_below(std::uint32_t end) const { return count(0, end - 1); }
@@ -111,7 +110,7 @@ class Field {
   }
 
   void require(bool holds, std::string_view expected) const {
-    if (!holds) throw std::runtime_error(fmt::format("damaged profile: {} should be {}", place(), expected));
+    if (!holds) throw std::runtime_error(std::format("damaged profile: {} should be {}", place(), expected));
   }
 
  private:
@@ -120,8 +119,8 @@ class Field {
 
   std::string place() const {
     if (parent_ == nullptr) return "the file";
-    if (key_ == nullptr) return fmt::format("{}[{}]", parent_->place(), index_);
-    return parent_->parent_ == nullptr ? key_ : fmt::format("{}.{}", parent_->place(), key_);
+    if (key_ == nullptr) return std::format("{}[{}]", parent_->place(), index_);
+    return parent_->parent_ == nullptr ? key_ : std::format("{}.{}", parent_->place(), key_);
   }
 
   const Json& value_;
@@ -176,7 +175,7 @@ Profile read_profile(const Json& json) {
     throw OtherFormat("not a Tutti profile", format);
   if (const std::uint64_t version = root("version").count(1); version > format_version) {
     throw std::runtime_error(
-        fmt::format("the profile has format version {}, but this Tutti reads only up to {}; use a newer one",
+        std::format("the profile has format version {}, but this Tutti reads only up to {}; use a newer one",
                     version, format_version));
   }
   Profile profile;
@@ -213,7 +212,7 @@ Profile parse(Input input) try {
   return read_profile(Json::parse(input));
 } catch (const Json::parse_error& error) {
   throw std::runtime_error(
-      fmt::format("damaged, or not JSON: it breaks off or goes wrong at byte {}", error.byte));
+      std::format("damaged, or not JSON: it breaks off or goes wrong at byte {}", error.byte));
 } catch (const Json::out_of_range&) {
   throw std::runtime_error("damaged profile: a number is too large");
 }
@@ -256,9 +255,9 @@ Profile load(const std::string& path) try {
     throw std::system_error(errno, std::generic_category());
   return parse(file.get());
 } catch (const OtherFormat& error) {
-  throw OtherFormat(fmt::format("{}: {}", printable(path), error.what()), error.format);
+  throw OtherFormat(std::format("{}: {}", printable(path), error.what()), error.format);
 } catch (const std::runtime_error& error) {
-  throw std::runtime_error(fmt::format("{}: {}", printable(path), error.what()));
+  throw std::runtime_error(std::format("{}: {}", printable(path), error.what()));
 }
 
 Profile load_all(std::span<const std::string> paths) {

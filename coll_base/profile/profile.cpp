@@ -1,8 +1,7 @@
 #include "coll_base/profile/profile.hpp"
 
-#include <fmt/core.h>
-
 #include <bit>
+#include <format>
 #include <stdexcept>
 
 namespace tutti::profile {
@@ -19,7 +18,7 @@ Values join_ranks(Values ranks, const Values& others) {
     } else if (run.first > joined.back().last) {
       joined.back().last = run.last;
     } else {
-      throw std::runtime_error(fmt::format(
+      throw std::runtime_error(std::format(
           "rank {} is in two of the profiles; only the parts of one job can be merged", run.first));
     }
   }
@@ -53,7 +52,7 @@ std::uint64_t Profile::covered_ranks() const {
 void merge(Profile& profile, const Profile& part) {
   if (profile.job_ranks != part.job_ranks || profile.job_nodes != part.job_nodes) {
     throw std::runtime_error(
-        fmt::format("the profiles are of different jobs: ranks={} nodes={}, and ranks={} nodes={}",
+        std::format("the profiles are of different jobs: ranks={} nodes={}, and ranks={} nodes={}",
                     profile.job_ranks, profile.job_nodes, part.job_ranks, part.job_nodes));
   }
   profile.covered = join_ranks(profile.covered, part.covered);

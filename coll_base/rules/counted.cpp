@@ -3,6 +3,7 @@
 // Stock sees one stream of numbers. That reading is taken when it fits the file; when it does not, or
 // when the lines show that fields have shifted, the lines decide.
 #include <algorithm>
+#include <format>
 
 #include "coll_base/rules/counted_tree.hpp"
 #include "coll_base/rules/stock_algorithms.hpp"
@@ -122,7 +123,7 @@ class CountedReader {
   std::string how_to_name(Format format) const {
     if (format == Format::han) return "for that, name it in coll_han_dynamic_rules_filename (--format han)";
     const int number = static_cast<int>(index_of(format) - index_of(Format::classic));
-    return fmt::format("for that, set coll_{}_dynamic_rules_fileformat={} (--format {}{})",
+    return std::format("for that, set coll_{}_dynamic_rules_fileformat={} (--format {}{})",
                        name_of(component_of(options_)), number, options_.libnbc ? "libnbc-" : "",
                        name_of(format));
   }

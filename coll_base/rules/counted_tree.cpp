@@ -81,12 +81,12 @@ class TreeParser {
   Span take_heading(std::string_view what, std::size_t depth) {
     if (at_end()) {
       reading_.fatal(tokens_.empty() ? Span{} : tokens_.back().text, "the file ends before {}",
-                     fmt::format(fmt::runtime(what), nouns_[depth]));
+                     std::vformat(what, std::make_format_args(nouns_[depth])));
     }
     const CountedToken& token = tokens_[next_];
     if (by_lines_ && !is_alone(tokens_, next_)) {
       reading_.fatal(token.text, "expected {} on a line of its own; is a line missing before this one?",
-                     fmt::format(fmt::runtime(what), nouns_[depth]));
+                     std::vformat(what, std::make_format_args(nouns_[depth])));
     }
     if (!token.suffix.empty()) reading_.error(token.suffix, "only a rule can have a name after '@'");
     // A key may share its line with its count.

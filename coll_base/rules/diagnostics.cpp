@@ -1,6 +1,7 @@
 #include "coll_base/rules/diagnostics.hpp"
 
 #include <algorithm>
+#include <format>
 #include <functional>
 
 #include "coll_base/rules/words.hpp"
@@ -49,7 +50,7 @@ void Diagnostics::add_error(Span where, std::string text) {
 std::string Diagnostics::render(const Message& message) const {
   const std::string name = printable(source_->name());
   if (message.where.data() == nullptr)
-    return fmt::format("{}: {}: {}\n", name, message.severity, message.text);
+    return std::format("{}: {}: {}\n", name, message.severity, message.text);
 
   const int number = source_->line_of(message.where);
   const Span line = source_->line_text(number);
@@ -58,7 +59,7 @@ std::string Diagnostics::render(const Message& message) const {
   const std::string before = (hidden > 0 ? "..." : "") + printable(line.substr(hidden, offset - hidden));
   const Span after = line.substr(offset, context_bytes);
   const std::size_t width = characters_in(after.substr(0, message.where.size()));
-  return fmt::format("{}:{}:{}: {}: {}\n{:5} | {}{}{}\n{:5} | {}{:~<{}}\n", name, number,
+  return std::format("{}:{}:{}: {}: {}\n{:5} | {}{}{}\n{:5} | {}{:~<{}}\n", name, number,
                      characters_in(line.substr(0, offset)) + 1, message.severity, message.text, number,
                      before, printable(after), after.end() == line.end() ? "" : "...", "",
                      std::string(characters_in(before), ' '), "^", std::max<std::size_t>(width, 1));

@@ -1,9 +1,8 @@
 // A source's text, and messages that point into it as a compiler's do.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <cstdint>
+#include <format>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -50,18 +49,18 @@ class Diagnostics {
 
   /// Throws `StopReading` at the limit on messages.
   template <class... Args>
-  void error(Span where, fmt::format_string<Args...> format, Args&&... args) {
-    add_error(where, fmt::format(format, std::forward<Args>(args)...));
+  void error(Span where, std::format_string<Args...> format, Args&&... args) {
+    add_error(where, std::format(format, std::forward<Args>(args)...));
   }
   template <class... Args>
-  [[noreturn]] void fatal(Span where, fmt::format_string<Args...> format, Args&&... args) {
+  [[noreturn]] void fatal(Span where, std::format_string<Args...> format, Args&&... args) {
     error(where, format, std::forward<Args>(args)...);
     throw StopReading{};
   }
   template <class... Args>
-  void warning(Span where, fmt::format_string<Args...> format, Args&&... args) {
+  void warning(Span where, std::format_string<Args...> format, Args&&... args) {
     if (++warnings_ > limits::messages) return;
-    messages_.push_back({where, "warning", fmt::format(format, std::forward<Args>(args)...)});
+    messages_.push_back({where, "warning", std::format(format, std::forward<Args>(args)...)});
   }
 
   std::size_t error_count() const { return errors_; }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <format>
 #include <system_error>
 #include <utility>
 
@@ -45,7 +46,7 @@ void read(const ReadOptions& options, Reading& reading) {
 
 RuleFile load(std::string text, std::string_view name, bool numbered, const ReadOptions& options) {
   if (text.size() > limits::file_bytes) {
-    return refused_file(name, fmt::format("larger than the limit of {} MiB", limits::file_bytes >> 20));
+    return refused_file(name, std::format("larger than the limit of {} MiB", limits::file_bytes >> 20));
   }
   if (text.find('\0') != std::string::npos) return refused_file(name, "not plain text; save it as UTF-8");
 
@@ -71,7 +72,7 @@ RuleFile load(std::string text, std::string_view name, bool numbered, const Read
 
 RuleFile refused_file(std::string_view name, std::string_view reason) {
   RuleFile file;
-  file.messages = fmt::format("{}: error: {}\n", printable(name), reason);
+  file.messages = std::format("{}: error: {}\n", printable(name), reason);
   file.has_errors = true;
   return file;
 }

@@ -1,5 +1,7 @@
 #include "coll_base/rules/forced.hpp"
 
+#include <format>
+
 #include "coll_base/rules/native_line.hpp"
 #include "coll_base/rules/words.hpp"
 
@@ -12,7 +14,7 @@ class ForcedReader {
       : component_(component),
         collective_(collective),
         lookup_(lookup),
-        stem_(fmt::format("{}{}_algorithm", component == Component::libnbc ? "i" : "", name_of(collective))) {
+        stem_(std::format("{}{}_algorithm", component == Component::libnbc ? "i" : "", name_of(collective))) {
   }
 
   std::optional<ForcedAlgorithm> read() {
@@ -23,7 +25,7 @@ class ForcedReader {
 
     if (kind == StockAlgorithm::Kind::unknown_id) {
       loaded_.messages +=
-          fmt::format("{}: warning: {} has no algorithm {} for {}, so this setting is ignored\n",
+          std::format("{}: warning: {} has no algorithm {} for {}, so this setting is ignored\n",
                       full_name(stem_), name_of(component_), *text, name_of(collective_));
     } else if (algorithm == nullptr) {
       report_error(stem_, explain_unknown_algorithm(collective_, Level::whole, *text));
@@ -33,12 +35,12 @@ class ForcedReader {
       rule.origin.source = std::make_shared<const std::string>(full_name(stem_));
       if (!loaded_.has_errors) loaded_.rules.push_back(std::move(rule));
     }
-    return ForcedAlgorithm{fmt::format("{}={}", full_name(stem_), printable(*text)), std::move(loaded_)};
+    return ForcedAlgorithm{std::format("{}={}", full_name(stem_), printable(*text)), std::move(loaded_)};
   }
 
  private:
   std::string full_name(std::string_view name) const {
-    return fmt::format("coll_{}_{}", name_of(component_), name);
+    return std::format("coll_{}_{}", name_of(component_), name);
   }
 
   std::optional<std::string> value_of(const std::string& name) const {
@@ -47,7 +49,7 @@ class ForcedReader {
   }
 
   void report_error(std::string_view name, std::string_view cause) {
-    loaded_.messages += fmt::format("{}: error: {}\n", full_name(name), cause);
+    loaded_.messages += std::format("{}: error: {}\n", full_name(name), cause);
     loaded_.has_errors = true;
   }
 

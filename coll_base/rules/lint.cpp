@@ -3,13 +3,14 @@
 // To see whether a rule is shadowed, take one call that it matches and look for an earlier rule that gets
 // that call. Cut that rule's calls away and repeat, until a call finds no earlier rule or none is left. Each
 // rule has a share of a fixed budget for this, and counts as reachable when its share is spent.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>
+#include <format>
 #include <map>
 #include <set>
 
+#include "coll_base/join.hpp"
 #include "coll_base/rules/reading.hpp"
 
 namespace tutti {
@@ -229,7 +230,7 @@ class Linter {
     }
     for (const Need need : layout_needs) {
       if (needs.contains(need) && !restrict_to(reach, conditions_for(need, rule.level))) {
-        return fmt::format("can never apply: {} needs {}", rule.algorithm->name, describe(need));
+        return std::format("can never apply: {} needs {}", rule.algorithm->name, describe(need));
       }
     }
     // The rules that come from a stock file never overlap.
@@ -257,13 +258,11 @@ class Linter {
       earlier.add(std::move(reach));
       return std::nullopt;
     }
-    if (lines.size() == 1) return fmt::format("is shadowed: line {} takes all of its calls", *lines.begin());
+    if (lines.size() == 1) return std::format("is shadowed: line {} takes all of its calls", *lines.begin());
     constexpr std::size_t most_cited = 8;
-    return fmt::format(
-        "is shadowed: lines {}{} take all of its calls",
-        fmt::join(lines.begin(),
-                  std::next(lines.begin(), static_cast<int>(std::min(lines.size(), most_cited))), ", "),
-        lines.size() > most_cited ? " and others" : "");
+    return std::format("is shadowed: lines {}{} take all of its calls",
+                       join(lines | std::views::take(most_cited), ", "),
+                       lines.size() > most_cited ? " and others" : "");
   }
 
   Reading& reading_;

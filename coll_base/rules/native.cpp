@@ -6,6 +6,7 @@
 //
 // After a fault the parser goes on with the next part of the rule, so that one pass finds them all.
 #include <algorithm>
+#include <format>
 
 #include "coll_base/rules/native_lexer.hpp"
 #include "coll_base/rules/native_line.hpp"
@@ -30,11 +31,11 @@ std::string explain_unknown_collective(Span written) {
   std::vector<std::string> spellings;
   for (const std::string_view plain : collective_names) {
     spellings.insert(spellings.end(),
-                     {std::string(plain), fmt::format("i{}", plain), fmt::format("{}_init", plain)});
+                     {std::string(plain), std::format("i{}", plain), std::format("{}_init", plain)});
   }
   if (name == "broadcast") name = "bcast";
   const std::string hint = suggest(name, std::vector<std::string_view>(spellings.begin(), spellings.end()));
-  return fmt::format("unknown collective {}; {}", quote(written),
+  return std::format("unknown collective {}; {}", quote(written),
                      hint.ends_with('?') ? hint : suggest("", collective_names));
 }
 
@@ -78,9 +79,9 @@ class Parser {
   [[noreturn]] void expected(std::string_view what) {
     if (lexer_.at_end_of_rule()) {
       fail({lexer_.previous().end(), lexer_.previous().end()},
-           fmt::format("expected {} after {}", what, quote(lexer_.previous())));
+           std::format("expected {} after {}", what, quote(lexer_.previous())));
     }
-    fail(lexer_.peek().text, fmt::format("expected {}, found {}", what, quote(lexer_.peek().text)));
+    fail(lexer_.peek().text, std::format("expected {}, found {}", what, quote(lexer_.peek().text)));
   }
 
   void parse_collectives() {
@@ -135,7 +136,7 @@ class Parser {
     if (key != nullptr) refuse_comparison(*key, written);
     if (!lexer_.take_if("=")) expected("'='");
     if (given_.contains(*index)) {
-      fail(written, fmt::format("'{}' is given twice; write one range (A..B) or list (A,B)", name));
+      fail(written, std::format("'{}' is given twice; write one range (A..B) or list (A,B)", name));
     }
     given_.insert(*index);
 
@@ -154,15 +155,15 @@ class Parser {
   std::string explain_unknown_key(Span written) const {
     const std::string name = normal_name(written);
     if (find_name<Parameter>(parameter_names, name)) {
-      return fmt::format("'{}' is a parameter; write it after the algorithm", name);
+      return std::format("'{}' is a parameter; write it after the algorithm", name);
     }
     if (find_name<Collective>(collective_names, name)) return "write a comma between collectives";
     for (const Collective collective : all_collectives) {
       if (!lexer_.at("=") && find_algorithm(collective, Level::whole, name) != nullptr) {
-        return fmt::format("expected '->' before the algorithm {}", quote(written));
+        return std::format("expected '->' before the algorithm {}", quote(written));
       }
     }
-    return fmt::format("unknown key {}; {}", quote(written), suggest(written, key_names));
+    return std::format("unknown key {}; {}", quote(written), suggest(written, key_names));
   }
 
   void refuse_comparison(const Key& key, Span written) {
@@ -172,23 +173,23 @@ class Parser {
     const std::uint64_t step = comparison.ends_with('=') ? 0 : 1;
     const Interval meant = comparison.starts_with('>') ? Interval{bound + step, unbounded}
                                                        : Interval{0, bound - std::min(step, bound)};
-    refuse_spelling(written, fmt::format("{}={}", key.name, spell(meant, key.is_size)));
+    refuse_spelling(written, std::format("{}={}", key.name, spell(meant, key.is_size)));
   }
 
   [[noreturn]] void refuse_spelling(Span start, std::string_view right) {
     const Span written = join_spans(start, lexer_.previous());
-    fail(written, fmt::format("write {} as '{}'", quote(written), right));
+    fail(written, std::format("write {} as '{}'", quote(written), right));
   }
 
   template <class Enum>
   EnumSet<Enum> parse_names(std::string_view noun, std::span<const std::string_view> names) {
     EnumSet<Enum> values;
     do {
-      if (!lexer_.at(Kind::name)) expected(fmt::format("a {}", noun));
+      if (!lexer_.at(Kind::name)) expected(std::format("a {}", noun));
       const Span written = lexer_.take();
       const auto value = find_name<Enum>(names, normal_name(written));
       if (!value)
-        fail(written, fmt::format("unknown {} {}; {}", noun, quote(written), suggest(written, names)));
+        fail(written, std::format("unknown {} {}; {}", noun, quote(written), suggest(written, names)));
       values.insert(*value);
     } while (lexer_.take_if(","));
     return values;
@@ -227,7 +228,7 @@ class Parser {
     if (lexer_.at(Kind::number) || start == "..") range.last = parse_number(key.is_size);
     if (misspelt) refuse_spelling(start, spell(range, key.is_size));
     if (range.first > range.last) {
-      fail(join_spans(start, lexer_.previous()), fmt::format("this range is empty; did you mean '{}'?",
+      fail(join_spans(start, lexer_.previous()), std::format("this range is empty; did you mean '{}'?",
                                                              spell({range.last, range.first}, key.is_size)));
     }
     return range;

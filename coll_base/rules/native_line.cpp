@@ -1,6 +1,7 @@
 #include "coll_base/rules/native_line.hpp"
 
 #include <algorithm>
+#include <format>
 
 #include "coll_base/rules/words.hpp"
 
@@ -114,19 +115,19 @@ class Expander {
 std::string explain_unknown_algorithm(Collective collective, Level level, std::string_view written) {
   std::vector<std::string_view> names;
   append_names(collective, level, names);
-  if (names.empty()) return fmt::format("{} has no stage at level={}", name_of(collective), name_of(level));
+  if (names.empty()) return std::format("{} has no stage at level={}", name_of(collective), name_of(level));
   for (const Level other : all_levels) {
     if (find_algorithm(collective, other, normal_name(written)) != nullptr) {
-      return fmt::format("{} of {} is for level={}, not level={}; {}", quote(written), name_of(collective),
+      return std::format("{} of {} is for level={}, not level={}; {}", quote(written), name_of(collective),
                          name_of(other), name_of(level), suggest("", names));
     }
   }
   for (const Algorithm& algorithm : algorithms_of(collective)) {
     if (algorithm.tuned.id != 0 && std::to_string(algorithm.tuned.id) == written) {
-      return fmt::format("algorithms go by name here; did you mean '{}'?", algorithm.name);
+      return std::format("algorithms go by name here; did you mean '{}'?", algorithm.name);
     }
   }
-  return fmt::format("{} has no algorithm {}; {}", name_of(collective), quote(written),
+  return std::format("{} has no algorithm {}; {}", name_of(collective), quote(written),
                      suggest(written, names));
 }
 

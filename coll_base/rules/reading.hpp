@@ -1,6 +1,7 @@
 // What a reader makes of one source.
 #pragma once
 
+#include <format>
 #include <memory>
 #include <vector>
 
@@ -35,7 +36,7 @@ class Reading : public Diagnostics {
 
   /// Warns of something that stock Open MPI takes in another sense, so that the file is kept from it.
   template <class... Args>
-  void differs_from_stock(Span where, fmt::format_string<Args...> text, Args&&... args) {
+  void differs_from_stock(Span where, std::format_string<Args...> text, Args&&... args) {
     stock_misreads = true;
     warning(where, text, std::forward<Args>(args)...);
   }

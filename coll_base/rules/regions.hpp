@@ -13,7 +13,7 @@ namespace tutti {
 
 struct Key {
   std::string_view name;
-  Values Conditions::*values;
+  Values Conditions::* values;
   bool is_size;
 };
 

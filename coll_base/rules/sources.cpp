@@ -1,6 +1,7 @@
 #include "coll_base/rules/sources.hpp"
 
 #include <algorithm>
+#include <format>
 #include <iterator>
 
 #include "coll_base/rules/forced.hpp"
@@ -98,7 +99,7 @@ class JobLoader {
     constexpr std::array<std::string_view, 6> spellings_of_off{"0", "false", "f", "no", "n", "disabled"};
     if (!find_name<int>(spellings_of_off, normal_name(setting(component, name).value_or("")))) return false;
     job_.loaded.messages +=
-        fmt::format("coll_{}_{}: warning: it is off, so {} is not used\n", component, name, what);
+        std::format("coll_{}_{}: warning: it is off, so {} is not used\n", component, name, what);
     return true;
   }
 
@@ -127,8 +128,8 @@ class JobLoader {
       const std::uint64_t number = parse_stock_number(*text).value_or(formats.size());
       if (number >= formats.size()) {
         return refused_file(
-            fmt::format("coll_{}_dynamic_rules_fileformat", owner),
-            fmt::format("found {}; expected 0 (classic), 1 (node-level) or 2 (node-level with request "
+            std::format("coll_{}_dynamic_rules_fileformat", owner),
+            std::format("found {}; expected 0 (classic), 1 (node-level) or 2 (node-level with request "
                         "limits)",
                         quote(*text)));
       }
@@ -161,8 +162,8 @@ class JobLoader {
 
     const std::string state = !file.format      ? "missing or unreadable"
                               : file.has_errors ? "has errors"
-                                                : fmt::format("checksum {:016x}", checksum.value());
-    job_.sources.push_back({fmt::format("rule file {} ({})", printable(*path), state), checksum.value()});
+                                                : std::format("checksum {:016x}", checksum.value());
+    job_.sources.push_back({std::format("rule file {} ({})", printable(*path), state), checksum.value()});
     keep_defaults_ahead_of(file.rules);
     std::move(file.left_to_defaults.begin(), file.left_to_defaults.end(),
               std::back_inserter(left_to_defaults_));

@@ -73,7 +73,7 @@ bool is_newer_than_4_1(const Algorithm& algorithm) {
   }
 }
 
-Values Conditions::*size_key_of(Component component, Collective collective) {
+Values Conditions::* size_key_of(Component component, Collective collective) {
   const bool is_total =
       component == Component::tuned && !is_vector(collective) && collective != Collective::allgatherv;
   return is_total ? &Conditions::total : &Conditions::bytes;

@@ -38,7 +38,7 @@ constexpr bool has_message_size(Collective collective) {
 }
 
 /// The key that stands for a file's "message size".
-Values Conditions::*size_key_of(Component component, Collective collective);
+Values Conditions::* size_key_of(Component component, Collective collective);
 
 /// A number in a stock file or setting. Reports an error and gives 0 if the text is none.
 std::uint64_t read_stock_number(Span text, Reading& reading);

@@ -1,6 +1,7 @@
 #include "coll_base/rules/stock_rules.hpp"
 
 #include <algorithm>
+#include <format>
 
 #include "coll_base/rules/native_line.hpp"
 #include "coll_base/rules/words.hpp"
@@ -13,7 +14,7 @@ constexpr std::array<std::string_view, all_fields.size()> field_names{"fan-out",
 
 }  // namespace
 
-std::vector<Conditions> UnclaimedBySpread::claim(EnumSet<Spread> spreads, Values Conditions::*key,
+std::vector<Conditions> UnclaimedBySpread::claim(EnumSet<Spread> spreads, Values Conditions::* key,
                                                  const Interval& wanted) {
   std::array<std::vector<Interval>, all_spreads.size()> claimed;
   for (const Spread spread : all_spreads) {
@@ -71,13 +72,13 @@ std::optional<std::uint64_t> StockRules::value_of(Field field, const Algorithm& 
   const ParameterSpec* spec = parameter_for(field, algorithm, component());
   if (spec == nullptr || is_plain_bruck) {
     if (value != 0)
-      warn_once(text, fmt::format("{} {} ignores the {}", name_of(collective_), algorithm.name, field_name));
+      warn_once(text, std::format("{} {} ignores the {}", name_of(collective_), algorithm.name, field_name));
     return std::nullopt;
   }
   if (const std::string_view name = setting_in_place_of(field, algorithm, component()); !name.empty()) {
     if (value != 0 && value != setting(name).value_or(spec->preset)) {
       warn_once(text,
-                fmt::format("{} {} ignores the {}; as in stock Open MPI, it reads coll_{}_{}",
+                std::format("{} {} ignores the {}; as in stock Open MPI, it reads coll_{}_{}",
                             name_of(collective_), algorithm.name, field_name, name_of(component()), name));
     }
     return setting(name);
@@ -117,7 +118,7 @@ std::vector<Conditions> StockRules::claim(UnclaimedBySpread& unclaimed, EnumSet<
   const bool has_size = has_message_size(collective_);
   if (!has_size && sizes.first > 0) {
     warn_once(where,
-              fmt::format("the message size of {} is always 0, so its rules for other sizes can never apply",
+              std::format("the message size of {} is always 0, so its rules for other sizes can never apply",
                           name_of(collective_)));
     return {};
   }
@@ -125,7 +126,7 @@ std::vector<Conditions> StockRules::claim(UnclaimedBySpread& unclaimed, EnumSet<
       EnumSet{Collective::scan, Collective::exscan}.contains(collective_)) {
     warn_once(
         where,
-        fmt::format(
+        std::format(
             "Tutti compares this size with the bytes of the vector; stock Open MPI ignores the count of "
             "{} and uses the size of one element times the ranks",
             name_of(collective_)));

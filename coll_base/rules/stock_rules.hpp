@@ -20,7 +20,7 @@ inline constexpr EnumSet<Spread> every_spread{Spread::one_node, Spread::one_per_
 class UnclaimedBySpread {
  public:
   /// Disjoint conditions on `nodes`, `ppn` and `key` for what was still free.
-  std::vector<Conditions> claim(EnumSet<Spread> spreads, Values Conditions::*key, const Interval& wanted);
+  std::vector<Conditions> claim(EnumSet<Spread> spreads, Values Conditions::* key, const Interval& wanted);
 
  private:
   std::array<Unclaimed, all_spreads.size()> unclaimed_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <format>
 #include <set>
 #include <stdexcept>
 #include <utility>
@@ -19,7 +20,7 @@ class Losses {
  public:
   explicit Losses(std::vector<std::string>& sentences) : sentences_(sentences) {}
   void add(const Rule& rule, std::string_view what) {
-    std::string sentence = fmt::format("{}: warning: {}", rule.origin.spell(), what);
+    std::string sentence = std::format("{}: warning: {}", rule.origin.spell(), what);
     if (seen_.insert(sentence).second) sentences_.push_back(std::move(sentence));
   }
 
@@ -32,7 +33,7 @@ StockChoice choice_for(const Rule& rule, Format format, Losses& losses) {
   const Algorithm& algorithm = *rule.algorithm;
   if (algorithm.tuned.id == 0) {
     if (!algorithm.is_stock()) {
-      losses.add(rule, fmt::format("stock has no {} for {}; those calls get stock's defaults", algorithm.name,
+      losses.add(rule, std::format("stock has no {} for {}; those calls get stock's defaults", algorithm.name,
                                    name_of(rule.collective())));
     }
     return {};
@@ -49,7 +50,7 @@ StockChoice choice_for(const Rule& rule, Format format, Losses& losses) {
     if (setting.empty()) {
       fields[index_of(field)] = choice.fields[index_of(field)] = std::min<std::uint64_t>(value, INT_MAX);
     } else if (value != spec->preset) {
-      losses.add(rule, fmt::format("the file cannot hold {}={}; set coll_tuned_{}={} for the whole job",
+      losses.add(rule, std::format("the file cannot hold {}={}; set coll_tuned_{}={} for the whole job",
                                    name_of(spec->parameter), value, setting, value));
       fields[index_of(field)] = value;
     }
@@ -57,17 +58,17 @@ StockChoice choice_for(const Rule& rule, Format format, Losses& losses) {
   const Parameters kept = make_stock_rule(algorithm, tuned, fields).parameters;
   for (const Parameter parameter : all_parameters) {
     if (kept[parameter] == rule.parameters[parameter]) continue;
-    losses.add(rule, fmt::format("stock's {} {} cannot take {}={}", name_of(rule.collective()),
+    losses.add(rule, std::format("stock's {} {} cannot take {}={}", name_of(rule.collective()),
                                  algorithm.tuned.name, name_of(parameter), rule.parameters[parameter]));
   }
   if (algorithm.needs.contains(Need::commutative)) {
     losses.add(
         rule,
-        fmt::format("stock does not pass over {} for a non-commutative operation, and gives a wrong result",
+        std::format("stock does not pass over {} for a non-commutative operation, and gives a wrong result",
                     algorithm.name));
   }
   if (format == Format::classic && is_newer_than_4_1(algorithm)) {
-    losses.add(rule, fmt::format("Open MPI 4.1 lacks {} {}, and fails the call", name_of(rule.collective()),
+    losses.add(rule, std::format("Open MPI 4.1 lacks {} {}, and fails the call", name_of(rule.collective()),
                                  algorithm.name));
   }
   return choice;
@@ -173,13 +174,13 @@ class Tabulator {
     if (target_.format == Format::json && nodes && ppn) return conditions.ranks;
     if (!target_.ppn) {
       throw std::runtime_error(
-          fmt::format("{}: this rule depends on the nodes, which the {} format cannot see; give "
+          std::format("{}: this rule depends on the nodes, which the {} format cannot see; give "
                       "the ranks per node with --ppn",
                       source.rule->origin.spell(), name_of(target_.format)));
     }
     losses_.add(
         *source.rule,
-        fmt::format("written for communicators that fill their nodes with {} ranks each", *target_.ppn));
+        std::format("written for communicators that fill their nodes with {} ranks each", *target_.ppn));
     return ranks_when_filled(conditions, *target_.ppn);
   }
 
@@ -187,7 +188,7 @@ class Tabulator {
     work_ += work;
     if (work_ > 5 * limits::items) {
       throw std::runtime_error(
-          fmt::format("the rules for {} need too many blocks in this format", name_of(collective_)));
+          std::format("the rules for {} need too many blocks in this format", name_of(collective_)));
     }
   }
 
@@ -205,7 +206,7 @@ class Tabulator {
       starts.insert(next);
     losses_.add(
         *source.rule,
-        fmt::format(
+        std::format(
             "stock measures {} by '{}', so the sizes are exact only up to {} ranks (--exact-ranks) and at "
             "powers of two",
             name_of(collective_), size_key_ == &Conditions::total ? "total" : "bytes", exact));
@@ -281,8 +282,8 @@ class Tabulator {
   Collective collective_;
   const StockTarget& target_;
   Losses& losses_;
-  Values Conditions::*size_key_;
-  Values Conditions::*other_key_;
+  Values Conditions::* size_key_;
+  Values Conditions::* other_key_;
   std::vector<Source> sources_;
   std::size_t work_ = 0;
 };

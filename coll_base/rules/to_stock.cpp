@@ -1,11 +1,11 @@
 #include "coll_base/rules/to_stock.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 #include <iterator>
 #include <stdexcept>
 
+#include "coll_base/join.hpp"
 #include "coll_base/rules/stock_table.hpp"
 
 namespace tutti {
@@ -28,7 +28,7 @@ bool has_request_limits(const Table& table) {
 std::string write_classic(const Table& table, bool version_2) {
   std::string text = version_2 ? "rule-file-version-2\n" : "";
   const auto line = [&text](const auto& value, std::string_view remark) {
-    fmt::format_to(std::back_inserter(text), "{:<24} # {}\n", value, remark);
+    std::format_to(std::back_inserter(text), "{:<24} # {}\n", value, remark);
   };
   line(table.size(), "collectives");
   for (const auto& [collective, blocks] : table) {
@@ -42,7 +42,7 @@ std::string write_classic(const Table& table, bool version_2) {
         const auto fields = std::span(choice.fields).first(version_2 ? 3 : 2);
         const StockName stock =
             choice.algorithm != nullptr ? choice.algorithm->tuned : StockName{0, "defaults"};
-        line(fmt::format("{} {} {}", sizes.first, stock.id, fmt::join(fields, " ")), stock.name);
+        line(std::format("{} {} {}", sizes.first, stock.id, join(fields, " ")), stock.name);
       }
     }
   }
@@ -51,8 +51,8 @@ std::string write_classic(const Table& table, bool version_2) {
 
 /// Open MPI 6 misreads "inf" as a size of communicator, so open ends are left out.
 void append_bounds(std::vector<std::string>& members, std::string_view key, const Interval& range) {
-  if (range.first > 0) members.push_back(fmt::format(R"("{}_min": {})", key, range.first));
-  if (range.last != unbounded) members.push_back(fmt::format(R"("{}_max": {})", key, range.last));
+  if (range.first > 0) members.push_back(std::format(R"("{}_min": {})", key, range.first));
+  if (range.last != unbounded) members.push_back(std::format(R"("{}_max": {})", key, range.last));
 }
 
 /// One line. Algorithms go by id, because Open MPI 6 renamed one.
@@ -61,25 +61,25 @@ std::string json_of(const StockRow& row) {
   std::vector<std::string> members;
   append_bounds(members, "msg_size", row.sizes);
   members.push_back(
-      fmt::format(R"("alg": {})", row.choice.algorithm != nullptr ? row.choice.algorithm->tuned.id : 0));
+      std::format(R"("alg": {})", row.choice.algorithm != nullptr ? row.choice.algorithm->tuned.id : 0));
   for (const Field field : all_fields) {
     const std::uint64_t value = row.choice.fields[index_of(field)];
-    if (value != 0) members.push_back(fmt::format(R"("{}": {})", field_keys[index_of(field)], value));
+    if (value != 0) members.push_back(std::format(R"("{}": {})", field_keys[index_of(field)], value));
   }
-  return fmt::format("{{{}}}", fmt::join(members, ", "));
+  return std::format("{{{}}}", join(members, ", "));
 }
 
 std::string json_of(const StockBlock& block) {
   std::vector<std::string> members;
   append_bounds(members, "comm_size", block.ranks);
   if (block.spread) {
-    members.push_back(fmt::format(R"("comm_rank_distribution": "{}")",
+    members.push_back(std::format(R"("comm_rank_distribution": "{}")",
                                   block.spread == Spread::one_node ? "single-node" : "one-per-node"));
   }
   std::vector<std::string> rows;
   for (const StockRow& row : block.rows) rows.push_back(json_of(row));
-  return fmt::format("      {{{}, \"rules\": [\n        {}\n      ]}}", fmt::join(members, ", "),
-                     fmt::join(rows, ",\n        "));
+  return std::format("      {{{}, \"rules\": [\n        {}\n      ]}}", join(members, ", "),
+                     join(rows, ",\n        "));
 }
 
 std::string write_json(const Table& table) {
@@ -87,12 +87,11 @@ std::string write_json(const Table& table) {
   for (const auto& [collective, blocks] : table) {
     std::vector<std::string> objects;
     for (const StockBlock& block : blocks) objects.push_back(json_of(block));
-    lists.push_back(
-        fmt::format("\n    \"{}\": [\n{}\n    ]", name_of(collective), fmt::join(objects, ",\n")));
+    lists.push_back(std::format("\n    \"{}\": [\n{}\n    ]", name_of(collective), join(objects, ",\n")));
   }
-  return fmt::format(
+  return std::format(
       "{{\n  \"rule_file_version\": 3,\n  \"module\": \"tuned\",\n  \"collectives\": {{{}\n  }}\n}}\n",
-      fmt::join(lists, ","));
+      join(lists, ","));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 // Stock walks each list in the order of the file, stops at the first key above the value, and takes the entry
 // before it. So an entry starts at the greatest key up to its own, and later entries take their values first.
 #include <algorithm>
+#include <format>
 
 #include "coll_base/rules/counted_tree.hpp"
 #include "coll_base/rules/stock_rules.hpp"
@@ -51,7 +52,7 @@ class CollectiveReader {
 
   /// The conditions are missing for a block that no communicator reaches.
   template <class Visit>
-  void for_each_block(const CountedBlock& outer, Values Conditions::*key,
+  void for_each_block(const CountedBlock& outer, Values Conditions::* key,
                       const std::optional<Conditions>& conditions, Visit visit) {
     std::vector<Span> keys;
     for (const CountedBlock& block : outer.blocks) keys.push_back(block.key);
@@ -107,7 +108,7 @@ class CollectiveReader {
     }
     reading_.stock_misreads = true;
     rules_.warn_once(
-        suffix, fmt::format("Tutti honours '@{}'; stock Open MPI skips it and uses the rule on every layout",
+        suffix, std::format("Tutti honours '@{}'; stock Open MPI skips it and uses the rule on every layout",
                             names[index_of(*spread)]));
     return {*spread};
   }

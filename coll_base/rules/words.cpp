@@ -1,14 +1,14 @@
 #include "coll_base/rules/words.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <format>
 #include <numeric>
 #include <vector>
 
 #include "coll_base/catalogue.hpp"
+#include "coll_base/join.hpp"
 
 namespace tutti {
 namespace {
@@ -57,7 +57,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-  return fmt::format("'{}{}'", printable(text.substr(0, longest_quote)),
+  return std::format("'{}{}'", printable(text.substr(0, longest_quote)),
                      text.size() > longest_quote ? "..." : "");
 }
 
@@ -72,13 +72,13 @@ std::string suggest(std::string_view written, std::span<const std::string_view> 
       closest = choice;
     }
   }
-  if (!closest.empty()) return fmt::format("did you mean '{}'?", closest);
-  if (choices.size() < 2) return fmt::format("expected {}", choices.empty() ? "none" : choices.front());
-  return fmt::format("expected {} or {}", fmt::join(choices.first(choices.size() - 1), ", "), choices.back());
+  if (!closest.empty()) return std::format("did you mean '{}'?", closest);
+  if (choices.size() < 2) return std::format("expected {}", choices.empty() ? "none" : choices.front());
+  return std::format("expected {} or {}", join(choices.first(choices.size() - 1), ", "), choices.back());
 }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return std::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::optional<std::uint64_t> unit_factor(std::string_view unit) {
@@ -100,20 +100,20 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
 }
 
 std::string explain_bad_number(std::string_view text) {
-  if (has_thousands_separators(text)) return fmt::format("write {} without commas", quote(text));
+  if (has_thousands_separators(text)) return std::format("write {} without commas", quote(text));
   double value = 0;
   const auto [unit, error] = std::from_chars(text.begin(), text.end(), value);
   if (error == std::errc::invalid_argument || !std::isfinite(value)) {
-    return fmt::format("expected a number, found {}", quote(text));
+    return std::format("expected a number, found {}", quote(text));
   }
-  if (text.starts_with('-')) return fmt::format("{} is negative", quote(text));
+  if (text.starts_with('-')) return std::format("{} is negative", quote(text));
   const auto factor = unit_factor({unit, text.end()});
-  if (!factor) return fmt::format("{} is not a decimal number with an optional K, M or G", quote(text));
+  if (!factor) return std::format("{} is not a decimal number with an optional K, M or G", quote(text));
   value *= static_cast<double>(*factor);
   if (error != std::errc{} || value >= static_cast<double>(number_limit)) {
-    return fmt::format("{} is too large", quote(text));
+    return std::format("{} is too large", quote(text));
   }
-  return fmt::format("{} is not a whole number in plain digits; did you mean '{}'?", quote(text),
+  return std::format("{} is not a whole number in plain digits; did you mean '{}'?", quote(text),
                      spell_size(static_cast<Bytes>(value)));
 }
 

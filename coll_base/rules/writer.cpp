@@ -1,9 +1,9 @@
 #include "coll_base/rules/writer.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 
+#include "coll_base/join.hpp"
 #include "coll_base/rules/regions.hpp"
 
 namespace tutti {
@@ -24,7 +24,7 @@ std::string spell_names(std::string_view key, const std::array<Enum, Count>& all
   for (const Enum value : all) {
     if (given.contains(value)) names.push_back(name_of(value));
   }
-  return fmt::format("{}={}", key, fmt::join(names, ","));
+  return std::format("{}={}", key, join(names, ","));
 }
 
 Line line_of(const Rule& rule) {
@@ -35,10 +35,10 @@ Line line_of(const Rule& rule) {
   } else if (rule.modes != every_mode) {
     conditions.push_back(spell_names("mode", all_modes, rule.modes));
   }
-  if (rule.level != Level::whole) conditions.push_back(fmt::format("level={}", name_of(rule.level)));
+  if (rule.level != Level::whole) conditions.push_back(std::format("level={}", name_of(rule.level)));
   if (*rule.conditions != Conditions{}) conditions.push_back(spell(*rule.conditions));
   if (rule.cpus != every_cpu) conditions.push_back(spell_names("cpu", all_cpus, rule.cpus));
-  line.conditions = fmt::to_string(fmt::join(conditions, " "));
+  line.conditions = join(conditions, " ");
   return line;
 }
 
@@ -56,7 +56,7 @@ std::string spell(const Interval& interval, bool is_size) {
 std::string spell(const Conditions& conditions) {
   std::string text;
   for (const Key& key : condition_keys) {
-    std::string separator = fmt::format("{}{}=", text.empty() ? "" : " ", key.name);
+    std::string separator = std::format("{}{}=", text.empty() ? "" : " ", key.name);
     for (const Interval& interval : conditions.*key.values) {
       text += separator + spell(interval, key.is_size);
       separator = ",";
@@ -67,7 +67,7 @@ std::string spell(const Conditions& conditions) {
 
 std::string spell(const Rule& rule) {
   const Line line = line_of(rule);
-  return fmt::format("{}{}{} -> {}", line.collectives, line.conditions.empty() ? "" : " ", line.conditions,
+  return std::format("{}{}{} -> {}", line.collectives, line.conditions.empty() ? "" : " ", line.conditions,
                      line.algorithm);
 }
 
@@ -82,7 +82,7 @@ std::string write_native(const Rules& rules) {
       lines.push_back(std::move(line));
     }
   }
-  const auto width_of = [&lines](std::string Line::*column) {
+  const auto width_of = [&lines](std::string Line::* column) {
     std::size_t width = 1;
     for (const Line& line : lines) {
       if ((line.*column).size() <= widest_column) width = std::max(width, (line.*column).size());
@@ -93,7 +93,7 @@ std::string write_native(const Rules& rules) {
   const std::size_t conditions_width = width_of(&Line::conditions);
   std::string text;
   for (const Line& line : lines) {
-    text += fmt::format("{:{}}  {:{}}  -> {}\n", line.collectives, collectives_width, line.conditions,
+    text += std::format("{:{}}  {:{}}  -> {}\n", line.collectives, collectives_width, line.conditions,
                         conditions_width, line.algorithm);
   }
   return text;

@@ -1,6 +1,6 @@
 #include "coll_base/verify/contract.hpp"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tutti::verify {
 namespace {
@@ -134,7 +134,7 @@ Data check_promises(Contract& contract, Terms& terms, bool in_rank_order) {
     for (const Stretch& stretch : contract.output.inspect(promise.block.offset, promise.block.size)) {
       if (stretch.origin != promise.origin + done ||
           !terms.holds_exactly(stretch.term, promise.first, promise.last, in_rank_order)) {
-        throw Fault(fmt::format("output byte {} holds byte {} of {}, not byte {} of ranks {}..{}{}",
+        throw Fault(std::format("output byte {} holds byte {} of {}, not byte {} of ranks {}..{}{}",
                                 promise.block.offset + done, stretch.origin, terms.describe(stretch.term),
                                 promise.origin + done, promise.first, promise.last,
                                 in_rank_order ? " in that order" : ""));

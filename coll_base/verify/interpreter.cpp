@@ -1,9 +1,8 @@
 #include "coll_base/verify/interpreter.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <deque>
+#include <format>
 #include <map>
 #include <random>
 
@@ -57,7 +56,7 @@ class Interpreter {
       check_all_ended();
       return {std::nullopt, steps_};
     } catch (const std::exception& error) {
-      return {fmt::format("{}: {}", current_ == nullptr ? "making plans" : place_of(*current_), error.what()),
+      return {std::format("{}: {}", current_ == nullptr ? "making plans" : place_of(*current_), error.what()),
               steps_};
     }
   }
@@ -186,7 +185,7 @@ class Interpreter {
     }
     const Witnesses& witnesses = world_.strand(rank, 0).witnesses();
     if (const auto absent = std::find(witnesses.begin(), witnesses.end(), false); absent != witnesses.end()) {
-      throw Fault(fmt::format("may leave the barrier before rank {} enters it", absent - witnesses.begin()));
+      throw Fault(std::format("may leave the barrier before rank {} enters it", absent - witnesses.begin()));
     }
     for (int track = 0; track < max_window; ++track) {
       const std::uint64_t phase = world_.strand(rank, track).phase();
@@ -209,12 +208,12 @@ class Interpreter {
   }
 
   std::string place_of(const Strand& strand) {
-    if (ranks_[strand.rank()].stage == stages_.size()) return fmt::format("rank {}", strand.rank());
+    if (ranks_[strand.rank()].stage == stages_.size()) return std::format("rank {}", strand.rank());
     const Stage& stage = stage_of(strand.rank());
     const Track& track = track_of(strand);
-    return fmt::format(
+    return std::format(
         "call {}{}, rank {}{}", stage.call, stage.is_count_exchange ? " (counts)" : "", strand.rank(),
-        track.is_running ? fmt::format(", segment {}, {}", track.segment, strand.position()) : "");
+        track.is_running ? std::format(", segment {}, {}", track.segment, strand.position()) : "");
   }
 
   const Scenario& scenario_;

@@ -1,8 +1,7 @@
 #include "coll_base/verify/memory.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <numeric>
 
 namespace tutti::verify {
@@ -44,7 +43,7 @@ std::span<Memory::Run> Memory::runs_of(Offset offset, Bytes size) {
   std::size_t past = first;
   for (Offset covered = offset; covered < end; covered = runs_[past++].end) {
     if (past == runs_.size() || runs_[past].begin > covered) {
-      throw Fault(fmt::format("byte {} is outside the buffer", covered));
+      throw Fault(std::format("byte {} is outside the buffer", covered));
     }
   }
   if (past == first) throw Fault("the size is negative");
@@ -57,9 +56,9 @@ Data Memory::read(Offset offset, Bytes size, int track) {
   Data data;
   for (Run& run : runs_of(offset, size)) {
     if (run.written && run.touching_tracks != bit_of(track)) {
-      throw Fault(fmt::format("reads byte {}, which another segment writes", run.begin));
+      throw Fault(std::format("reads byte {}, which another segment writes", run.begin));
     }
-    if (run.arriving) throw Fault(fmt::format("reads byte {} while it is being received", run.begin));
+    if (run.arriving) throw Fault(std::format("reads byte {} while it is being received", run.begin));
     run.touching_tracks |= bit_of(track);
     append(data, {static_cast<Bytes>(run.end - run.begin), run.term, run.origin});
   }
@@ -78,7 +77,7 @@ std::span<Memory::Run> Memory::runs_to_write(Offset offset, Bytes size, int trac
   const std::span<Run> runs = runs_of(offset, size);
   for (Run& run : runs) {
     const auto refuse = [&](std::string_view why) {
-      throw Fault(fmt::format("writes byte {}{}", run.begin, why));
+      throw Fault(std::format("writes byte {}{}", run.begin, why));
     };
     if (run.access == Access::read_only) refuse(", which is read-only");
     if ((run.touching_tracks |= bit_of(track)) != bit_of(track)) refuse(", which another segment uses");

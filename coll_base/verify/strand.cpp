@@ -1,9 +1,8 @@
 // Local steps and messages. The on-node steps are in strand_phases.cpp.
 #include "coll_base/verify/strand.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <functional>
 #include <utility>
 
@@ -51,7 +50,7 @@ bool Strand::advance() {
 std::string Strand::position() const {
   if (assignment_.plan == nullptr || next_step_ == assignment_.plan->steps.size()) return "end of the plan";
   const Step& step = assignment_.plan->steps[next_step_];
-  return fmt::format("step {} ({} peer={} bytes={})", next_step_, action_names[index_of(step.action)],
+  return std::format("step {} ({} peer={} bytes={})", next_step_, action_names[index_of(step.action)],
                      step.peer, step.bytes);
 }
 
@@ -166,11 +165,11 @@ void Strand::match(Strand& sender, std::uint32_t send, Strand& receiver, std::ui
   Transfer& sent = sender.sends_.started[send];
   Transfer& received = receiver.receives_.started[receive];
   if (sender.assignment_.call != receiver.assignment_.call) {
-    throw Fault(fmt::format("a send of rank {} meets a receive of rank {} from another call", sender.rank_,
+    throw Fault(std::format("a send of rank {} meets a receive of rank {} from another call", sender.rank_,
                             receiver.rank_));
   }
   if (sent.range.size != received.range.size) {
-    throw Fault(fmt::format("rank {} sends {} bytes, but rank {} receives {}", sender.rank_, sent.range.size,
+    throw Fault(std::format("rank {} sends {} bytes, but rank {} receives {}", sender.rank_, sent.range.size,
                             receiver.rank_, received.range.size));
   }
   received.data = std::move(sent.data);

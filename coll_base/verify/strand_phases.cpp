@@ -1,7 +1,7 @@
 // The steps by which the ranks of a node share memory.
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <format>
 #include <utility>
 
 #include "coll_base/verify/strand.hpp"
@@ -53,7 +53,7 @@ bool Strand::have_released(std::uint64_t mask, std::uint64_t phase) {
 void Strand::check_publication_was_read() const {
   if (!published_ || published_->unread == 0) return;
   const std::vector<int>& pieces = published_->piece_of_member;
-  throw Fault(fmt::format(
+  throw Fault(std::format(
       "member {} did not read its piece of phase {}",
       std::find_if(pieces.begin(), pieces.end(), [](int piece) { return piece >= 0; }) - pieces.begin(),
       published_->phase));
@@ -128,7 +128,7 @@ bool Strand::take_piece(const Step& step) {
   const int number = std::exchange(published.piece_of_member[seat_.index], -1);
   if (number < 0) throw Fault("the publication has no piece, or no second piece, for it");
   const Piece& piece = published.publication.pieces[number];
-  if (piece.bytes != step.bytes) throw Fault(fmt::format("the piece has {} bytes", piece.bytes));
+  if (piece.bytes != step.bytes) throw Fault(std::format("the piece has {} bytes", piece.bytes));
   if (piece.lent != (step.action == Action::pull)) throw Fault("lent pieces, and only those, must be pulled");
 
   if (piece.lent) {

@@ -1,10 +1,11 @@
 #include "coll_base/verify/sweep.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
+#include <format>
 #include <random>
+
+#include "coll_base/join.hpp"
 
 namespace tutti::verify {
 namespace {
@@ -229,13 +230,13 @@ class Drawer {
 
 std::string describe_call(const Workload& call) {
   std::string text =
-      fmt::format("{} bytes={} unit={} root={}", name_of(call.collective), call.bytes, call.unit, call.root);
+      std::format("{} bytes={} unit={} root={}", name_of(call.collective), call.bytes, call.unit, call.root);
   if (call.in_place) text += " in-place";
   if (!call.commutative) text += " non-commutative";
   if (call.block_seed != 0 && is_irregular(call.collective)) text += " uneven";
   for (const Rule* rule : {call.decision.whole, call.decision.intra, call.decision.inter}) {
     if (rule == nullptr) continue;
-    text += rule->level == Level::whole ? " -> " : fmt::format("; level={} -> ", name_of(rule->level));
+    text += rule->level == Level::whole ? " -> " : std::format("; level={} -> ", name_of(rule->level));
     text += spell(*rule->algorithm, rule->parameters);
   }
   return text;
@@ -257,9 +258,9 @@ std::vector<Subject> all_subjects() {
 }
 
 std::string Case::describe() const {
-  std::string text = fmt::format("  node of each rank: {}\n", fmt::join(scenario.node_ids, " "));
+  std::string text = std::format("  node of each rank: {}\n", join(scenario.node_ids, " "));
   for (std::size_t call = 0; call < scenario.calls.size(); ++call) {
-    text += fmt::format("  call {}: {}\n", call, describe_call(scenario.calls[call]));
+    text += std::format("  call {}: {}\n", call, describe_call(scenario.calls[call]));
   }
   return text;
 }
@@ -308,7 +309,7 @@ Findings run_sweep(const Subject& subject, const Sweep& sweep) {
       ++findings.cases;
       findings.steps += verdict.steps;
       if (!verdict.fault) continue;
-      findings.failure = {size, fmt::format("{}\n{}", *verdict.fault, drawn->describe())};
+      findings.failure = {size, std::format("{}\n{}", *verdict.fault, drawn->describe())};
       return findings;
     }
   }

@@ -1,8 +1,9 @@
 #include "coll_base/verify/terms.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
+
+#include "coll_base/join.hpp"
 
 namespace tutti::verify {
 
@@ -34,7 +35,7 @@ Data Terms::reduce(const Data& left, const Data& right, Bytes unit) {
     const Offset right_origin = b->origin + static_cast<Offset>(right_used);
     if (a->term == undefined || b->term == undefined) throw Fault("reduces bytes that were never written");
     if (origin != right_origin) {
-      throw Fault(fmt::format("reduces byte {} of the vector with byte {}", origin, right_origin));
+      throw Fault(std::format("reduces byte {} of the vector with byte {}", origin, right_origin));
     }
     if (size % unit != 0 || static_cast<Bytes>(origin) % unit != 0) throw Fault("reduces part of an element");
     append(result, {size, combine(a->term, b->term), origin});
@@ -88,7 +89,7 @@ std::vector<int> Terms::contributors(Term term) const {
 
 std::string Terms::describe(Term term) const {
   if (term == undefined) return "nothing";
-  return fmt::format("{} {}", term < ranks_ ? "rank" : "ranks", fmt::join(contributors(term), ","));
+  return std::format("{} {}", term < ranks_ ? "rank" : "ranks", join(contributors(term), ","));
 }
 
 }  // namespace tutti::verify

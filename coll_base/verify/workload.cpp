@@ -1,8 +1,7 @@
 #include "coll_base/verify/workload.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <numeric>
 #include <random>
 #include <stdexcept>
@@ -52,7 +51,7 @@ bool may_be_in_place(Collective collective, bool is_root) {
 void check_shape(const Shape& shape) {
   const std::int64_t ppn = shape.ppn;
   if (shape.nodes < 1 || ppn < 1 || shape.ranks < ppn + shape.nodes - 1 || shape.ranks > ppn * shape.nodes) {
-    throw std::invalid_argument(fmt::format("nodes={} ppn={} means {} to {} ranks, not {}", shape.nodes, ppn,
+    throw std::invalid_argument(std::format("nodes={} ppn={} means {} to {} ranks, not {}", shape.nodes, ppn,
                                             ppn + shape.nodes - 1, ppn * shape.nodes, shape.ranks));
   }
 }

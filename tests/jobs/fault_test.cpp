@@ -1,6 +1,7 @@
 // A machine that withholds something slows a job down or ends it, and never hangs or misleads it.
-#include <fmt/core.h>
 #include <mpi.h>
+
+#include <format>
 
 #include "tests/jobs/programs.hpp"
 
@@ -42,7 +43,7 @@ TEST_F(FaultsOnHosts, OneHostAllowsNoSharedMemory) {
     const Outcome job = run({.placement = {1, 2, 1, 2, 2},
                              .command = suite(every_call),
                              .mca = {traced},
-                             .before = fmt::format("on {} {}", host, quote(limit))});
+                             .before = std::format("on {} {}", host, quote(limit))});
     EXPECT_TRUE(job.succeeded());
     EXPECT_TRUE(job.says(as_messages));
     EXPECT_TRUE(job.says("shmget"));
@@ -57,7 +58,7 @@ TEST(Faults, OneRankIsRefusedSharedMemory) {
                .command = suite(every_call),
                .mca = {traced},
                .in_each_rank =
-                   fmt::format("[ $OMPI_COMM_WORLD_RANK != {} ] || set -- \"$@\" --refuse={}", rank, call)});
+                   std::format("[ $OMPI_COMM_WORLD_RANK != {} ] || set -- \"$@\" --refuse={}", rank, call)});
       EXPECT_TRUE(job.succeeded());
       EXPECT_TRUE(job.says(as_messages));
       EXPECT_TRUE(job.says(call));
@@ -114,7 +115,7 @@ TEST(SharedMemory, TwoJobsOnOneNodeNeverMeet) {
   Job job = other;
   job.command = suite("Soak.*", {"--seed=3", "--soak-calls=600"});
   const Folder folder;
-  job.before = fmt::format("TMPDIR={} {} & other=$!", quote(folder.path()), mpirun_line(other));
+  job.before = std::format("TMPDIR={} {} & other=$!", quote(folder.path()), mpirun_line(other));
   job.after = "wait $other || exit";
   const Outcome both = run(job);
   EXPECT_TRUE(both.succeeded());
@@ -128,7 +129,7 @@ class OutOfMemory : public testing::TestWithParam<const char*> {
   }
 
   static Outcome run_with(const char* handler) {
-    Outcome job = run({.command = suite(fmt::format("Faults/OutOfMemory.{}/{}", handler, GetParam())),
+    Outcome job = run({.command = suite(std::format("Faults/OutOfMemory.{}/{}", handler, GetParam())),
                        .mca = {with_rules("allreduce -> recursive_doubling")}});
     EXPECT_TRUE(job.never_says("bad_alloc"));
     EXPECT_TRUE(job.never_says("FAILED"));

@@ -1,5 +1,6 @@
 // Tutti among Open MPI's other components and ways of starting processes.
-#include <fmt/core.h>
+
+#include <format>
 
 #include "tests/jobs/programs.hpp"
 
@@ -19,7 +20,7 @@ TEST(Host, OmpiInfoExplainsEachParameter) {
   EXPECT_TRUE(info.succeeded());
   for (const char* name : {"mailboxes_after", "priority", "profile", "rules", "rules_filename",
                            "shared_memory", "strict", "trace"}) {
-    const auto help = info.lines_with(fmt::format("param:coll_tutti_{}:help:", name));
+    const auto help = info.lines_with(std::format("param:coll_tutti_{}:help:", name));
     ASSERT_EQ(help.size(), 1) << name << '\n' << info;
     EXPECT_GT(help[0].size() - help[0].find(":help:"), 30) << help[0];
   }
@@ -62,7 +63,7 @@ TEST(Host, OtherComponentsStackOnTopOrAreLeftOut) {
 TEST(Host, TuttiStepsAsideForAnAccelerator) {
   // On one rank only: the others must step aside too.
   const std::string add_double =
-      fmt::format("[ $OMPI_COMM_WORLD_RANK = 0 ] || {0}={1}:${0}; exec \"$0\" \"$@\"",
+      std::format("[ $OMPI_COMM_WORLD_RANK = 0 ] || {0}={1}:${0}; exec \"$0\" \"$@\"",
                   "OMPI_MCA_mca_base_component_path", quote(built("tests/doubles/.libs")));
   const Outcome job = run({.command = behind({"sh", "-c", add_double}, one_call("allreduce")),
                            .mca = {traced, with_rules("allreduce -> ring")}});

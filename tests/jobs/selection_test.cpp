@@ -1,5 +1,6 @@
 // Which algorithm ran, told from the messages that the ranks sent. The trace has to agree.
-#include <fmt/core.h>
+
+#include <format>
 
 #include "coll_base/cpu.hpp"
 #include "tests/jobs/programs.hpp"
@@ -43,7 +44,7 @@ Traffic between_hosts(const Traffic& traffic, const Placement& placement) {
 
 TEST(Selection, FollowsTheJobsProcessors) {
   const std::string rules =
-      fmt::format("bcast cpu={} -> linear; bcast cpu={} -> pipeline segment=0",
+      std::format("bcast cpu={} -> linear; bcast cpu={} -> pipeline segment=0",
                   name_of(this_cpu() == Cpu::amd ? Cpu::intel : Cpu::amd), name_of(this_cpu()));
   EXPECT_EQ(
       observe({.placement = one_host(3), .command = one_call("bcast"), .mca = {with_rules(rules)}}).traffic,

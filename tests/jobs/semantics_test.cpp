@@ -1,8 +1,8 @@
 // Runs mpi_suite on a range of layouts.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <format>
 
 #include "coll_base/catalogue.hpp"
 #include "tests/jobs/programs.hpp"
@@ -57,7 +57,7 @@ class InSetting : public testing::TestWithParam<Setting> {
   /// Each setting draws other cases.
   static std::string own_seed() {
     const std::string& name = GetParam().name;
-    return fmt::format("--seed={}", name.size() * 10 + GetParam().placement.size());
+    return std::format("--seed={}", name.size() * 10 + GetParam().placement.size());
   }
 };
 
@@ -119,11 +119,11 @@ TEST_F(MatrixCoverage, ReachesEveryEntryOfTheCatalogue) {
   }
   constexpr std::array stage_markers{"-> ", "intra: ", "inter: "};
   for (const Collective collective : all_collectives) {
-    const auto lines = both.lines_with(fmt::format("tutti: {} mode=", name_of(collective)));
+    const auto lines = both.lines_with(std::format("tutti: {} mode=", name_of(collective)));
     for (const Algorithm& algorithm : algorithms_of(collective)) {
       for (const Level level : all_levels) {
         if (!algorithm.levels.contains(level) || algorithm.is_stock()) continue;
-        const std::string choice = fmt::format("{}{} (tutti_rules", stage_markers[index_of(level)],
+        const std::string choice = std::format("{}{} (tutti_rules", stage_markers[index_of(level)],
                                                spell(algorithm, algorithm.presets()));
         const auto shows_it = [&](const std::string& line) { return line.find(choice) != std::string::npos; };
         EXPECT_TRUE(std::any_of(lines.begin(), lines.end(), shows_it))

@@ -1,7 +1,7 @@
 // Stock's files and settings in real jobs, judged by the messages that each call sends.
-#include <fmt/core.h>
 
 #include <filesystem>
+#include <format>
 
 #include "tests/support/classic_file.hpp"
 #include "tests/support/job.hpp"
@@ -111,7 +111,7 @@ TEST(StockSettings, ComeFromTheCommandLineWithoutTuned) {
 TEST(StockSettings, ComeFromAParameterFile) {
   const Folder home;
   std::filesystem::create_directory(home.path(".openmpi"));
-  home.write(".openmpi/mca-params.conf", fmt::format("coll_libnbc_ibcast_algorithm = chain\n"
+  home.write(".openmpi/mca-params.conf", std::format("coll_libnbc_ibcast_algorithm = chain\n"
                                                      "coll_libnbc_ibcast_algorithm_segmentsize = 16\n"
                                                      "coll_tuned_dynamic_rules_filename = {}\n"
                                                      "coll_tuned_dynamic_rules_fileformat = 1\n",

@@ -1,8 +1,7 @@
 #include "tests/mpi/call.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #if OMPI_MAJOR_VERSION < 5
 #include <mpi-ext.h>
@@ -39,7 +38,7 @@ struct Call::Arguments {
 };
 
 std::string describe(const Case& wanted) {
-  return fmt::format("{} {} units={} root={}{} {} form={} seed={}", name_of(wanted.collective),
+  return std::format("{} {} units={} root={}{} {} form={} seed={}", name_of(wanted.collective),
                      name_of(wanted.mode), wanted.units, wanted.root, wanted.in_place ? " in_place" : "",
                      wanted.content->name, wanted.form ? form_names[index_of(*wanted.form)] : "mixed",
                      wanted.seed);
@@ -228,12 +227,12 @@ std::string Call::check(std::optional<Buffer>& buffer, const std::vector<Block>&
   std::string fault;
   for (std::size_t slot = 0; slot < blocks.size() && fault.empty(); ++slot) {
     if (const auto unit = buffer->first_wrong_unit(slot, blocks[slot], data_seed_)) {
-      fault = fmt::format("rank {} of {}, {} buffer: block {} is wrong from unit {} of {}; ", rank_, ranks_,
+      fault = std::format("rank {} of {}, {} buffer: block {} is wrong from unit {} of {}; ", rank_, ranks_,
                           side, slot, *unit, blocks[slot].units);
     }
   }
   if (buffer->wipe()) {
-    fault += fmt::format("rank {} of {}, {} buffer: written outside its blocks; ", rank_, ranks_, side);
+    fault += std::format("rank {} of {}, {} buffer: written outside its blocks; ", rank_, ranks_, side);
   }
   return fault;
 }

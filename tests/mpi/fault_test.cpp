@@ -1,5 +1,4 @@
 // The ranks' side of the fault tests. Each changes its process for good, so each needs a job of its own.
-#include <fmt/core.h>
 #include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <fstream>
+#include <print>
 
 #include "tests/mpi/suite.hpp"
 
@@ -71,7 +71,7 @@ TEST(Faults, ARankIsKilledInsideACollective) {
   run_large_calls();
   const auto die = [](void*, void*, int*, MPI_Datatype*) {
     if (rank_in(world()) + 1 < size_of(world())) return;
-    fmt::print(stderr, "dying inside a collective\n");
+    std::print(stderr, "dying inside a collective\n");
     raise(SIGKILL);
   };
   MPI_Op operation = MPI_OP_NULL;
@@ -100,7 +100,7 @@ void run_out_of_memory(Mode mode) {
 void report_and_abort(MPI_Comm* comm, int* code, ...) {
   int error_class = MPI_SUCCESS;
   MPI_Error_class(*code, &error_class);
-  fmt::print(stderr, "own handler got {}\n", error_class == MPI_ERR_NO_MEM ? "MPI_ERR_NO_MEM" : "another");
+  std::print(stderr, "own handler got {}\n", error_class == MPI_ERR_NO_MEM ? "MPI_ERR_NO_MEM" : "another");
   MPI_Abort(*comm, 42);
 }
 
@@ -130,7 +130,7 @@ TEST(Faults, ShowSharedMemory) {
   std::string size;
   for (pid_t creator = 0; segments >> key >> id >> permissions >> size >> creator;
        std::getline(segments, rest)) {
-    if (creator == getpid()) fmt::print("segment key={} permissions={} size={}\n", key, permissions, size);
+    if (creator == getpid()) std::print("segment key={} permissions={} size={}\n", key, permissions, size);
   }
 }
 

@@ -1,11 +1,12 @@
 // mpi_suite: GoogleTest on every rank of a job. docs/testing.md lists the options.
-#include <fmt/core.h>
 #include <getopt.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <format>
 #include <mutex>
+#include <print>
 
 #include "tests/mpi/suite.hpp"
 
@@ -24,7 +25,7 @@ void say_last_words(int signal) {
   if (signal == SIGALRM) _exit(1);
 }
 
-struct sigaction earlier_crash_handler {};
+struct sigaction earlier_crash_handler{};
 
 /// Open MPI's backtrace, or a sanitizer's, follows when the faulting instruction runs again.
 void on_crash(int signal) {
@@ -34,7 +35,7 @@ void on_crash(int signal) {
 
 void start_watchdog() {
   std::signal(SIGALRM, say_last_words);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = on_crash;
   sigaction(SIGSEGV, &action, &earlier_crash_handler);
 }
@@ -42,7 +43,7 @@ void start_watchdog() {
 /// Each rank prints its own failures, and rank 0 a summary.
 class RankPrinter : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo& test) override {
-    test_ = fmt::format("{}.{}", test.test_suite_name(), test.name());
+    test_ = std::format("{}.{}", test.test_suite_name(), test.name());
     announce("");
   }
 
@@ -51,12 +52,12 @@ class RankPrinter : public testing::EmptyTestEventListener {
     if (!result.failed() || ++failures_ > most_failures) return;
     std::string message = result.message();
     std::replace(message.begin(), message.end(), '\n', ' ');  // the ranks' lines interleave
-    fmt::print(stderr, "FAILED {} on rank {}, line {}: {}\n", test_, own_rank, result.line_number(), message);
+    std::print(stderr, "FAILED {} on rank {}, line {}: {}\n", test_, own_rank, result.line_number(), message);
   }
 
   void OnTestProgramEnd(const testing::UnitTest& tests) override {
     if (own_rank != 0) return;
-    fmt::print("rank 0 ran {} tests: {} failed, {} skipped\n", tests.test_to_run_count(),
+    std::print("rank 0 ran {} tests: {} failed, {} skipped\n", tests.test_to_run_count(),
                tests.failed_test_count(), tests.skipped_test_count());
   }
 
@@ -143,10 +144,10 @@ void announce(const std::string& activity, unsigned seconds_allowed) {
   const std::scoped_lock lock(mutex);
   const testing::TestInfo* test = testing::UnitTest::GetInstance()->current_test_info();
   const std::string line =
-      test == nullptr ? activity : fmt::format("{}.{} {}", test->test_suite_name(), test->name(), activity);
-  if (given.verbose && own_rank == 0) fmt::print(stderr, "{}\n", line);
+      test == nullptr ? activity : std::format("{}.{} {}", test->test_suite_name(), test->name(), activity);
+  if (given.verbose && own_rank == 0) std::print(stderr, "{}\n", line);
   last_words_size =
-      fmt::format("rank {} stopped in {}\n", own_rank, line).copy(last_words.data(), last_words.size());
+      std::format("rank {} stopped in {}\n", own_rank, line).copy(last_words.data(), last_words.size());
   alarm(seconds_allowed);
 }
 
@@ -155,6 +156,6 @@ void announce(const std::string& activity, unsigned seconds_allowed) {
 int main(int argc, char** argv) try {
   return tutti::test::run_suite(argc, argv);
 } catch (const std::exception& error) {
-  fmt::print(stderr, "mpi_suite: {}\n", error.what());
+  std::print(stderr, "mpi_suite: {}\n", error.what());
   return 2;
 }

@@ -1,8 +1,8 @@
 // Every entry of the catalogue, at every level, with a spread of parameters, in all three modes.
-#include <fmt/core.h>
 
 #include <chrono>
 #include <cmath>
+#include <format>
 #include <thread>
 
 #include "tests/mpi/rule_variants.hpp"
@@ -84,7 +84,7 @@ class MatrixTest : public testing::Test {
       drawn.root = (first_root + i) % ranks;
       // The first case is one that no rule is passed over for.
       if (i == 0) drawn = {.collective = collective, .units = 37, .root = drawn.root};
-      run_numbered(drawn, comm, fmt::format("--case={} [{}]", case_number_, rules));
+      run_numbered(drawn, comm, std::format("--case={} [{}]", case_number_, rules));
     }
     if (collective == Collective::allreduce && !options().only_case) {
       for (const int count : {3, most_units(spread)}) expect_same_bits_everywhere(comm, count);
@@ -111,7 +111,7 @@ void register_matrix() {
       for (const Level level : all_levels) {
         // Stock has faults of its own; another test shows that calls reach it.
         if (!algorithm.levels.contains(level) || algorithm.is_stock()) continue;
-        const std::string suite = fmt::format("Matrix/{}/{}", name_of(level), name_of(collective));
+        const std::string suite = std::format("Matrix/{}/{}", name_of(level), name_of(collective));
         testing::RegisterTest(suite.c_str(), std::string(algorithm.name).c_str(), nullptr, nullptr, __FILE__,
                               __LINE__, [&algorithm, level] { return new MatrixTest(algorithm, level); });
       }

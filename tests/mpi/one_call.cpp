@@ -1,8 +1,8 @@
 // Makes one checked collective call on MPI_COMM_WORLD for each size given, and sends nothing else, so that a
 // test can tell from the job's messages which algorithm ran.
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <print>
 #include <string>
 #include <vector>
 
@@ -39,6 +39,6 @@ int main(int argc, char** argv) try {
   MPI_Finalize();
   if (!faults.empty()) throw std::runtime_error(faults);
 } catch (const std::exception& error) {
-  fmt::print(stderr, "one_call: {}\n", error.what());
+  std::print(stderr, "one_call: {}\n", error.what());
   return 1;
 }

@@ -1,11 +1,12 @@
 // Small programs whose profiles can be worked out by hand: profiled SCENARIO.
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <format>
 #include <map>
+#include <print>
 #include <thread>
 
 #include "tests/mpi/call.hpp"
@@ -125,7 +126,7 @@ void counters() {
   const auto others = watch("coll_tutti_scan_calls", MPI_T_PVAR_CLASS_COUNTER);
   for (const Mode mode : all_modes)
     make_call(bytes_of(Collective::bcast, mode, 100), mode == Mode::persistent ? 3 : 1);
-  fmt::print("bcast calls={} bytes={}, scan calls={}\n", calls(), bytes(), others());
+  std::print("bcast calls={} bytes={}, scan calls={}\n", calls(), bytes(), others());
   MPI_T_pvar_session_free(&session);
   MPI_T_finalize();
 }
@@ -136,7 +137,7 @@ void spawn() {
   if (other == MPI_COMM_NULL) {
     // Open MPI 5 does not pass this rank's environment on.
     std::string setting = "OMPI_MCA_coll_tutti_profile";
-    setting += fmt::format("={}", std::getenv(setting.c_str()));
+    setting += std::format("={}", std::getenv(setting.c_str()));
     std::string tutti = std::filesystem::path(program_invocation_name).replace_filename("tutti");
     std::string run = "run";
     std::string scenario = "spawn";
@@ -182,6 +183,6 @@ void run_scenario(const std::string& name) {
 int main(int argc, char** argv) try {
   tutti::test::run_scenario(argc == 2 ? argv[1] : "");
 } catch (const std::exception& error) {
-  fmt::print(stderr, "profiled: {}\n", error.what());
+  std::print(stderr, "profiled: {}\n", error.what());
   return 1;
 }

@@ -1,8 +1,7 @@
 #include "tests/mpi/rule_variants.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace tutti::test {
 namespace {
@@ -18,11 +17,11 @@ std::uint64_t value_for(const ParameterSpec& spec, Spread spread) {
 
 std::string rule_for(const Algorithm& algorithm, Level level, Spread spread) {
   std::string rule(name_of(algorithm.collective));
-  if (level != Level::whole) rule += fmt::format(" level={}", name_of(level));
-  rule += fmt::format("->{}", algorithm.name);
+  if (level != Level::whole) rule += std::format(" level={}", name_of(level));
+  rule += std::format("->{}", algorithm.name);
   if (spread == Spread::presets) return rule;
   for (const ParameterSpec& spec : algorithm.parameters) {
-    rule += fmt::format(" {}={}", name_of(spec.parameter), value_for(spec, spread));
+    rule += std::format(" {}={}", name_of(spec.parameter), value_for(spec, spread));
   }
   return rule;
 }

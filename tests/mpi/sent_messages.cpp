@@ -2,9 +2,9 @@
 //
 // Makes each call on the first 2, 3, ... ranks, and prints a line for each with the messages that it
 // sent.
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <print>
 #include <string>
 #include <vector>
 
@@ -38,13 +38,13 @@ void print_messages(const Case& wanted, MPI_Comm comm, std::vector<std::uint64_t
   std::vector<std::uint64_t> all(static_cast<std::size_t>(ranks) * ranks);
   MPI_Gather(sent.data(), ranks, MPI_UINT64_T, all.data(), ranks, MPI_UINT64_T, 0, comm);
   if (rank_in(comm) != 0) return;
-  fmt::print("{} ranks={} bytes={} sent", name_of(wanted.collective), ranks, wanted.units);
+  std::print("{} ranks={} bytes={} sent", name_of(wanted.collective), ranks, wanted.units);
   for (int pair = 0; pair < ranks * ranks; ++pair) {
     // Stock sometimes copies by sending to itself.
     if (all[pair] != 0 && pair / ranks != pair % ranks)
-      fmt::print(" {}>{}x{}", pair / ranks, pair % ranks, all[pair]);
+      std::print(" {}>{}x{}", pair / ranks, pair % ranks, all[pair]);
   }
-  fmt::print("\n");
+  std::print("\n");
 }
 
 void print_all(const std::vector<std::string>& words) {
@@ -80,6 +80,6 @@ int main(int argc, char** argv) try {
   tutti::test::print_all({argv + 1, argv + argc});
   MPI_Finalize();
 } catch (const std::exception& error) {
-  fmt::print(stderr, "sent_messages: {}\n", error.what());
+  std::print(stderr, "sent_messages: {}\n", error.what());
   return 1;
 }

@@ -1,8 +1,8 @@
 // Random sub-communicators, rules, calls and delays.
-#include <fmt/core.h>
 
 #include <chrono>
 #include <deque>
+#include <format>
 #include <thread>
 
 #include "tests/mpi/rule_variants.hpp"
@@ -45,7 +45,7 @@ void run_episode(int episode, int calls) {
   const Collective steered = random.pick(all_collectives);
   const Spread spread = random.pick(all_spreads);
   const std::string rules = random_rules(random, steered, spread);
-  const std::string label = fmt::format("--case={} [{}]", episode, rules);
+  const std::string label = std::format("--case={} [{}]", episode, rules);
   SCOPED_TRACE(label);
   const Communicator comm = duplicate(part, rules);
 

@@ -1,10 +1,9 @@
 // Random classic rule files, for tests that compare Tutti's reading with stock's.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdint>
+#include <format>
 #include <map>
 #include <random>
 #include <string>
@@ -65,13 +64,13 @@ struct ClassicFile {
   }
 
   std::string text() const {
-    std::string text = fmt::format("{}\n", collectives.size());
+    std::string text = std::format("{}\n", collectives.size());
     for (const auto& [collective, blocks] : collectives) {
-      text += fmt::format("{}\n{}\n", index_of(collective), blocks.size());
+      text += std::format("{}\n{}\n", index_of(collective), blocks.size());
       for (const Block& block : blocks) {
-        text += fmt::format("{}\n{}\n", block.size, block.rows.size());
+        text += std::format("{}\n{}\n", block.size, block.rows.size());
         for (const auto& [size, choice] : block.rows) {
-          text += fmt::format("{} {} {} {}\n", size, choice.algorithm, choice.fanout, choice.segment);
+          text += std::format("{} {} {} {}\n", size, choice.algorithm, choice.fanout, choice.segment);
         }
       }
     }

@@ -1,6 +1,5 @@
 #include "tests/support/job.hpp"
 
-#include <fmt/core.h>
 #include <mpi.h>
 #include <sys/wait.h>
 
@@ -8,6 +7,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <format>
 #include <fstream>
 #include <sstream>
 #include <system_error>
@@ -30,7 +30,7 @@ std::vector<std::string> lines_of(const std::string& text) {
 Traffic read_traffic(const Folder& folder, std::size_t ranks) {
   Traffic traffic;
   for (std::size_t rank = 0; rank < ranks; ++rank) {
-    for (const std::string& line : lines_of(read_file(folder.path(fmt::format("sent.{}.prof", rank))))) {
+    for (const std::string& line : lines_of(read_file(folder.path(std::format("sent.{}.prof", rank))))) {
       std::istringstream fields(line);
       std::string kind;
       std::string unit;
@@ -46,17 +46,17 @@ Traffic read_traffic(const Folder& folder, std::size_t ranks) {
 int host_count(const Placement& placement) { return *std::max_element(placement.begin(), placement.end()); }
 
 std::string placement_options(const Placement& placement) {
-  if (host_count(placement) == 0) return fmt::format("-n {}", placement.size());
+  if (host_count(placement) == 0) return std::format("-n {}", placement.size());
   std::string hosts;
-  for (const int host : placement) hosts += fmt::format("{}n{}", hosts.empty() ? "" : ",", host);
-  return fmt::format("-n {} -H {} --map-by seq", placement.size(), hosts);
+  for (const int host : placement) hosts += std::format("{}n{}", hosts.empty() ? "" : ",", host);
+  return std::format("-n {} -H {} --map-by seq", placement.size(), hosts);
 }
 
 }  // namespace
 
-std::string built(std::string_view name) { return fmt::format("{}/{}", BUILD_DIR, name); }
+std::string built(std::string_view name) { return std::format("{}/{}", BUILD_DIR, name); }
 
-std::string source_file(std::string_view name) { return fmt::format("{}/{}", SOURCE_DIR, name); }
+std::string source_file(std::string_view name) { return std::format("{}/{}", SOURCE_DIR, name); }
 
 std::string quote(std::string_view word) {
   const auto is_plain = [](unsigned char c) {
@@ -88,7 +88,7 @@ Folder::~Folder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-std::string Folder::path(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
+std::string Folder::path(std::string_view name) const { return std::format("{}/{}", path_, name); }
 
 std::string Folder::write(std::string_view name, std::string_view content) const {
   std::ofstream(path(name), std::ios::binary) << content;
@@ -102,11 +102,11 @@ testing::AssertionResult Outcome::failed() const {
 }
 
 testing::AssertionResult Outcome::says(std::string_view text) const {
-  return verdict((out + err).find(text) != std::string::npos, fmt::format("\"{}\"", text), *this);
+  return verdict((out + err).find(text) != std::string::npos, std::format("\"{}\"", text), *this);
 }
 
 testing::AssertionResult Outcome::never_says(std::string_view text) const {
-  return verdict(!says(text), fmt::format("no \"{}\"", text), *this);
+  return verdict(!says(text), std::format("no \"{}\"", text), *this);
 }
 
 std::vector<std::string> Outcome::lines_with(std::string_view text) const {
@@ -118,7 +118,7 @@ std::vector<std::string> Outcome::lines_with(std::string_view text) const {
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
   stream << "$ " << outcome.command << '\n';
   for (const std::string& line : lines_of(outcome.out + outcome.err)) stream << "| " << line << '\n';
-  return stream << (outcome.timed_out ? "stopped by the watchdog" : fmt::format("exit {}", outcome.status));
+  return stream << (outcome.timed_out ? "stopped by the watchdog" : std::format("exit {}", outcome.status));
 }
 
 std::ostream& operator<<(std::ostream& stream, const Sent& sent) {
@@ -128,7 +128,7 @@ std::ostream& operator<<(std::ostream& stream, const Sent& sent) {
 Outcome run_shell(const std::string& script, std::chrono::seconds limit) {
   const Folder folder;
   // GoogleTest's variables would reach the test programs that a job starts.
-  const std::string line = fmt::format(
+  const std::string line = std::format(
       // Open MPI leaks, and a preloaded test double comes before the sanitizer's library.
       "export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:quarantine_size_mb=16; "
       "unset GTEST_FILTER GTEST_OUTPUT GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX; "
@@ -157,7 +157,7 @@ std::string mpirun_line(const Job& job) {
   mca.emplace("btl_tcp_if_include", host_count(job.placement) == 0 ? "lo" : "eth0");
   std::string line =
       MPIRUN " --allow-run-as-root --oversubscribe --bind-to none " + placement_options(job.placement);
-  for (const auto& [name, value] : mca) line += fmt::format(" -x OMPI_MCA_{}={}", name, quote(value));
+  for (const auto& [name, value] : mca) line += std::format(" -x OMPI_MCA_{}={}", name, quote(value));
   if (!job.in_each_rank.empty()) line += " sh -c " + quote(job.in_each_rank + "\nexec \"$@\"") + " sh";
   if (job.with_tutti) line += ' ' + quote(built("tutti")) + " run";
   for (const std::string& word : job.command) line += ' ' + quote(word);
@@ -173,11 +173,11 @@ Outcome run(Job job) {
   }
   std::string script = mpirun_line(job);
   if (!job.before.empty() || !job.after.empty()) {
-    script = "sh -c " + quote(fmt::format("set -e\n{}\nset +e\n{}\nstatus=$?\n{}\nexit $status", job.before,
+    script = "sh -c " + quote(std::format("set -e\n{}\nset +e\n{}\nstatus=$?\n{}\nexit $status", job.before,
                                           script, job.after));
   }
   if (has_test_hosts()) {
-    script = fmt::format("{} {}{} {}", quote(source_file("tests/cluster.sh")),
+    script = std::format("{} {}{} {}", quote(source_file("tests/cluster.sh")),
                          job.rate.empty() ? "" : "--rate " + quote(job.rate) + ' ', host_count(job.placement),
                          script);
   }

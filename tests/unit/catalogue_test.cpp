@@ -17,7 +17,7 @@ using enum Collective;
 /// Names in the order of their ids, from 1. A slash separates the names of one id in different versions.
 using StockNames = std::vector<std::pair<Collective, std::string>>;
 
-void expect_stock_names(StockName Algorithm::*component, const StockNames& table) {
+void expect_stock_names(StockName Algorithm::* component, const StockNames& table) {
   int listed = 0;
   for (const auto& [collective, names] : table) {
     std::istringstream ids(names);

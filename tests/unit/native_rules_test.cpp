@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "coll_base/rules/limits.hpp"
 #include "tests/support/job.hpp"
@@ -152,7 +152,7 @@ TEST(NativeRules, TheDefaultsHaveNoFaults) {
 
 TEST(RuleLimits, AFarAwayDuplicateIsFoundAmongManyRules) {
   std::string text;
-  for (int i = 0; i < 100'000; ++i) text += fmt::format("bcast ranks={} bytes={} -> chain\n", 2 + i % 100, i);
+  for (int i = 0; i < 100'000; ++i) text += std::format("bcast ranks={} bytes={} -> chain\n", 2 + i % 100, i);
   const RuleFile file = load(text + "bcast ranks=2 bytes=50000 -> binomial\n");
   EXPECT_EQ(file.rules.size(), 100'001U);
   EXPECT_TRUE(says(file, "f:100001:1: warning: this rule is shadowed: line 50001 "));

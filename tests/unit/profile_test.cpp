@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include <format>
 #include <random>
 
 #include "cli/report/profile_report.hpp"
@@ -185,7 +184,7 @@ TEST_F(Meters, EstimateWorkFromAFewCallsWithoutTheFirstOnesCost) {
 
 TEST_F(Meters, KeepRowsFewAndOutliveTheRulesOfAnInfoKey) {
   for (int i = 0; i < 3000; ++i)
-    meter_for(8, fmt::format("step {}", i), load_inline_rules("bcast -> binomial", "tutti_rules").rules)
+    meter_for(8, std::format("step {}", i), load_inline_rules("bcast -> binomial", "tutti_rules").rules)
         ->record({});
   const Profile profile = ledger->snapshot();
   EXPECT_EQ(profile.rows.size(), engine::Ledger::most_names + 1);

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <format>
 
 #include "cli/report/units.hpp"
 #include "cli/tune/measurements.hpp"
@@ -81,7 +81,7 @@ class ReportInABrowser : public testing::Test {
   Outcome open_page_of(const std::string& file) const {
     const std::string page = folder.path("page.html");
     EXPECT_TRUE(run_report(file + " --html " + quote(page)).succeeded());
-    Outcome browser = run_shell(fmt::format(
+    Outcome browser = run_shell(std::format(
         "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
         "--disable-component-update --disable-sync {} --user-data-dir={} --dump-dom {} 2>/dev/null",
         geteuid() == 0 ? "--no-sandbox" : "", quote(folder.path("browser")), quote("file://" + page)));

@@ -1,4 +1,5 @@
 // Seeded random files against plain restatements of what they mean.
+#include <format>
 #include <set>
 
 #include "coll_base/rules/regions.hpp"
@@ -85,11 +86,11 @@ std::string random_native(std::mt19937& random, int count) {
     text += collective;
     for (const Key& key : condition_keys) {
       if (random() % 3 != 0) continue;
-      text += fmt::format(" {}={}", key.name,
+      text += std::format(" {}={}", key.name,
                           key.is_size ? pick(random, {"..8", "9..", "4..20", "..2,16..", "12"})
                                       : pick(random, {"1", "2..", "..3", "2,4", "3..5"}));
     }
-    text += fmt::format(" -> {}\n", algorithm);
+    text += std::format(" -> {}\n", algorithm);
   }
   return text;
 }
@@ -144,7 +145,7 @@ TEST(RuleProperties, ARuleThatIsCalledUnreachableNeverFires) {
       }
     }
     for (int line = 1; line <= 12; ++line) {
-      if (!says(file, fmt::format("f:{}:1: warning", line))) continue;
+      if (!says(file, std::format("f:{}:1: warning", line))) continue;
       ++warned;
       EXPECT_FALSE(fired.contains(line)) << text << file.messages;
     }

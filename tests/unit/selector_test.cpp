@@ -123,7 +123,7 @@ TEST(Selector, ARuleForOneProcessorLeavesTheOthersAlone) {
 }
 
 /// Every count at which a default rule starts or stops to apply.
-std::vector<int> counts_at_edges(Values Conditions::*key) {
+std::vector<int> counts_at_edges(Values Conditions::* key) {
   std::vector<int> counts{1, 2, 3, 1000};
   for (const Rule& rule : default_rules()) {
     for (const Interval& interval : *rule.conditions.*key) {
