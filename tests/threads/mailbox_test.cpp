@@ -122,7 +122,7 @@ TEST_F(InTurn, BytesForSeveralRanksAreCopiedOnceUnlessTheyHaveChanged) {
     send(0, 1, data);
     expect_arrival(0, 1, first);
     expect_arrival(0, 1, data);
-    data = first;
+    data.front() = first.front();
   }
   // The slow readers hold their parcels, whatever the quick one has let go.
   for (int lap = 0; lap < 10; ++lap) {
