@@ -44,6 +44,7 @@ include engine/component.am
 include cli/measure.am
 include cli/profile.am
 include tests/tests.am
+include tests/start_up.am
 include packaging/packaging.am
 
 # `make tidy/FILE` runs clang-tidy on one source file; scripts/lint.sh does so for all.

@@ -12,7 +12,7 @@ namespace {
 
 /// The totals that satisfy both `bytes` and `total`.
 std::vector<Interval> totals_of(const Conditions& conditions, int ranks) {
-  const Values& totals = intervals_of(conditions.total);
+  const auto totals = intervals_of(conditions.total);
   std::vector<Interval> result;
   auto total = totals.begin();
   for (const Interval& bytes : intervals_of(conditions.bytes)) {

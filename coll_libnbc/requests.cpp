@@ -19,7 +19,8 @@ engine::Pool<Request> pool;
 /// Guards everything below, and all nonblocking and persistent state of every communicator. It is recursive
 /// because sending can run the progress loop, which can start a call.
 std::recursive_mutex mutex;
-std::vector<Request*> active;
+/// Never destroyed: a program may call MPI from an exit handler.
+std::vector<Request*>& active = *new std::vector<Request*>;
 
 bool is_advancing = false;
 bool is_in_progress_loop = false;
@@ -168,7 +169,7 @@ void close() {
     tutti_host_remove_progress(progress);
     tutti_host_intercept_waits(false);
   }
-  active.clear();
+  active = std::vector<Request*>();
   engine::requests_in_flight = 0;
   pool.clear();
 }

@@ -47,11 +47,12 @@ Entries entries_of(Collective collective) {
 namespace tutti {
 
 std::span<const Algorithm> algorithms_of(Collective collective) {
-  static const auto catalogue = [] {
+  // Never destroyed: a program may call MPI from an exit handler.
+  static const auto& catalogue = *new auto([] {
     std::array<entries::Entries, all_collectives.size()> all;
     for (const Collective each : all_collectives) all[index_of(each)] = entries::entries_of(each);
     return all;
-  }();
+  }());
   return catalogue[index_of(collective)];
 }
 

@@ -21,7 +21,8 @@ Rules parse_defaults() {
 }  // namespace
 
 const Rules& default_rules() {
-  static const Rules rules = parse_defaults();
+  // Never destroyed: a program may call MPI from an exit handler.
+  static const Rules& rules = *new Rules(parse_defaults());
   return rules;
 }
 

@@ -19,9 +19,9 @@ Values make_values(std::vector<Interval> intervals) {
   return intervals;
 }
 
-const std::vector<Interval>& intervals_of(const Values& values) {
-  static const std::vector<Interval> everything{Interval{}};
-  return values.empty() ? everything : values;
+std::span<const Interval> intervals_of(const Values& values) {
+  static constexpr Interval everything;
+  return values.empty() ? std::span(&everything, 1) : std::span(values);
 }
 
 std::optional<Values> intersect(const Values& left, const Values& right) {
@@ -92,7 +92,7 @@ std::vector<Interval> Unclaimed::claim(const Interval& wanted) {
 }
 
 bool Unclaimed::has_any_of(const Values& values) const {
-  const auto& intervals = intervals_of(values);
+  const auto intervals = intervals_of(values);
   return std::any_of(intervals.begin(), intervals.end(), [this](const Interval& interval) {
     const auto gap = first_by_last_.lower_bound(interval.first);
     return gap != first_by_last_.end() && gap->second <= interval.last;

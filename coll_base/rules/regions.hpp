@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -27,7 +28,7 @@ inline constexpr std::array<Key, 5> condition_keys{{{"nodes", &Conditions::nodes
 Values make_values(std::vector<Interval> intervals);
 
 /// The intervals, with "not given" spelled out.
-const std::vector<Interval>& intervals_of(const Values& values);
+std::span<const Interval> intervals_of(const Values& values);
 
 /// From the least value to the greatest.
 inline Interval hull(const Values& values) {
