@@ -1,5 +1,7 @@
 #include "engine/arena.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <memory>
 
@@ -9,6 +11,16 @@ namespace {
 constexpr Bytes page = 4096;
 
 }  // namespace
+
+Bytes Arena::affordable_size(Bytes wanted, std::uint32_t ranks_on_node) {
+  constexpr Bytes most_for_node = Bytes{4} << 30;
+  // A limit such as `ulimit -v` is sized for the program, not for Tutti.
+  constexpr Bytes parts_of_limit = 32;
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  const Bytes for_node = std::min<Bytes>(most_for_node, limit.rlim_cur / parts_of_limit);
+  return std::clamp(for_node / std::max(ranks_on_node, 1U) / page * page, least_size, wanted);
+}
 
 Arena::Arena(Bytes size) : segment_(size), slices_end_(size / 4 / page * page) {
   ring_space_ = size / page * page - slices_end_;

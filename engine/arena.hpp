@@ -67,6 +67,10 @@ class Arena {
   static constexpr Bytes least_size = Bytes{64} << 10;
   static constexpr Bytes most_size = Bytes{1} << 30;
 
+  /// Every rank maps the arenas of all ranks of its node. This is `wanted`, or less where those together
+  /// would take too much of its address space.
+  static Bytes affordable_size(Bytes wanted, std::uint32_t ranks_on_node);
+
   explicit Arena(Bytes size);
 
   const Segment& segment() const { return segment_; }

@@ -55,7 +55,7 @@ void Job::make_arena(const char* size) {
     why_no_arena_ = "coll_tutti_shared_memory is 0";
   } else if (process_.ranks_on_node != 1) {
     try {
-      arena_.emplace(*bytes);
+      arena_.emplace(Arena::affordable_size(*bytes, process_.ranks_on_node));
     } catch (const std::system_error& error) {
       why_no_arena_ = error.what();
     }
