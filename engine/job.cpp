@@ -70,8 +70,9 @@ void Job::report(const LoadedRules& loaded, bool speaks) const {
 
 void Job::join() {
   const std::scoped_lock lock(mutex_);
+  // A later session can raise the thread level, and it makes a communicator before it calls a collective.
+  if (!threads_enabled) threads_enabled = tutti_host_uses_threads();
   if (roster_) return;
-  threads_enabled = tutti_host_uses_threads();
   is_crowded_ = process_.ranks_on_node > sysconf(_SC_NPROCESSORS_ONLN);
   roster_.emplace(process_);
   if (!roster_->allows_mailboxes()) calls_before_mailboxes_ = never;

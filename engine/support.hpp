@@ -11,7 +11,7 @@
 
 namespace tutti::engine {
 
-/// MPI_THREAD_MULTIPLE is on. Set before the first communicator is made.
+/// MPI_THREAD_MULTIPLE is on. It can come on whenever a communicator is made, and never goes off.
 inline bool threads_enabled = false;
 
 /// Locks only in a threaded job.
