@@ -1,6 +1,7 @@
 /* This process, its job and the progress loop. */
 #include <unistd.h>
 
+#include "host/accelerator.h"
 #include "host/compat.h"
 
 #include "ompi/runtime/params.h"
@@ -12,7 +13,6 @@
 #include "opal/mca/pmix/pmix.h"
 #else
 #include "ompi/runtime/ompi_rte.h"
-#include "opal/mca/accelerator/base/base.h"
 #include "opal/mca/pmix/pmix-internal.h"
 #endif
 
@@ -61,14 +61,9 @@ static const char* why_unsupported(void) {
 #if OPAL_ENABLE_HETEROGENEOUS_SUPPORT
   if (true) return "Open MPI was built for heterogeneous jobs";
 #endif
-#if OMPI_MAJOR_VERSION == 4
-  if (opal_cuda_support) return "an accelerator is active";
-#else
-  if (strcmp(opal_accelerator_base_selected_component.base_version.mca_component_name, "null") != 0)
-    return "an accelerator is active";
-#if OPAL_ENABLE_FT_MPI
+  if (tutti_host_may_see_device_buffers()) return "an accelerator is active";
+#if OMPI_MAJOR_VERSION >= 5 && OPAL_ENABLE_FT_MPI
   if (ompi_ftmpi_enabled) return "fault tolerance is on";
-#endif
 #endif
   return NULL;
 }
