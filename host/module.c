@@ -51,6 +51,8 @@ static OBJ_CLASS_INSTANCE(tutti_module_t, mca_coll_base_module_t, NULL, destruct
   module->super.coll_##name = run_##name; \
   module->super.coll_i##name = start_##name; \
   module->super.coll_##name##_init = prepare_##name;
+
+#define REMOVE_BLOCKING_ENTRY(name, id, shape) module->super.coll_##name = NULL;
 // clang-format on
 
 TUTTI_COLLECTIVES(DEFINE_ENTRIES)
@@ -79,6 +81,17 @@ static bool is_left_out(ompi_communicator_t* comm) {
   return left_out;
 }
 
+/* On one rank coll/self outranks Tutti, and is quicker. But its alltoallw takes the displacements for
+ * elements instead of bytes. So Tutti goes on top, and leaves it the other blocking calls. */
+static void correct_coll_self(tutti_module_t* module, int* priority) {
+  enum { SELF_PRIORITY = 75 };
+  if (*priority > SELF_PRIORITY) return;
+  *priority = SELF_PRIORITY + 1;
+  TUTTI_COLLECTIVES(REMOVE_BLOCKING_ENTRY)
+  module->super.coll_alltoallw = run_alltoallw;
+  module->super.coll_reduce_scatter_block = run_reduce_scatter_block; /* which coll/self lacks */
+}
+
 mca_coll_base_module_t* tutti_host_query(ompi_communicator_t* comm, int* priority) {
   const char* obstacle = NULL;
   if (tutti_host_settings.priority < 0) obstacle = "coll_tutti_priority is negative";
@@ -94,5 +107,6 @@ mca_coll_base_module_t* tutti_host_query(ompi_communicator_t* comm, int* priorit
   module->super.coll_module_enable = enable;
   TUTTI_COLLECTIVES(INSTALL_ENTRIES)
   *priority = tutti_host_settings.priority;
+  if (ompi_comm_size(comm) == 1) correct_coll_self(module, priority);
   return &module->super;
 }
