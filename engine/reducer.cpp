@@ -31,10 +31,15 @@ void Reducer::combine(std::byte* target, const std::byte* left, const std::byte*
 // bits.
 [[gnu::noinline]] void Reducer::combine_dense(std::byte* target, const std::byte* left,
                                               const std::byte* right, Bytes size) {
-  for (Bytes at = 0; at < size; at += largest_call) {
-    const auto length = static_cast<std::uint32_t>(std::min(size - at, largest_call));
-    tutti_host_reduce_into(op_, type_.handle, target + at, left + at, right + at,
+  // Its three pointers are declared restrict.
+  const bool is_aliased = target == left || target == right;
+  const Bytes batch = is_aliased ? batch_bytes : largest_call;
+  for (Bytes at = 0; at < size; at += batch) {
+    const auto length = static_cast<std::uint32_t>(std::min(size - at, batch));
+    std::byte* const result = is_aliased ? spares_[0].reserve(batch_bytes) : target + at;
+    tutti_host_reduce_into(op_, type_.handle, result, left + at, right + at,
                            static_cast<int>(length / static_cast<std::uint32_t>(type_.size)));
+    if (is_aliased) std::memcpy(target + at, result, length);
   }
 }
 

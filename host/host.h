@@ -83,6 +83,7 @@ enum tutti_host_number tutti_host_number_of(MPI_Datatype type);
 bool tutti_host_is_builtin(MPI_Op op, MPI_Datatype type);
 /* right = left (op) right */
 void tutti_host_reduce(MPI_Op op, MPI_Datatype type, const void* left, void* right, int count);
+/* The target must not overlap an operand. */
 void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right,
                             int count);
 
