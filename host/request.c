@@ -2,6 +2,8 @@
  * those. */
 #include "host/compat.h"
 
+#include <stdatomic.h>
+
 typedef struct {
   ompi_coll_base_nbc_request_t base;
   void* owner;
@@ -22,6 +24,11 @@ static int start_requests(size_t count, ompi_request_t** requests) {
 
 static int free_request(ompi_request_t** request) {
   if (!REQUEST_COMPLETE(*request)) return MPI_ERR_REQUEST;
+  /* Open MPI frees a failed request before it looks up the communicator's handler. If the program has freed
+   * the communicator already, it must not go with the request. */
+  MPI_Comm comm = (*request)->req_mpi_object.comm;
+  if ((*request)->req_status.MPI_ERROR != MPI_SUCCESS && ((opal_object_t*)comm)->obj_reference_count == 1)
+    OBJ_RETAIN(comm);
   OMPI_REQUEST_FINI(*request);
   tutti_free_request(((tutti_request_t*)*request)->owner);
   *request = MPI_REQUEST_NULL;
@@ -39,7 +46,6 @@ MPI_Request tutti_host_new_request(void* owner) {
   if (request == NULL) return NULL;
   request->owner = owner;
   ompi_request_t* base = &request->base.super;
-  base->req_type = OMPI_REQUEST_COLL;
   base->req_status = ompi_status_empty;
   base->req_start = start_requests;
   base->req_cancel = refuse_to_cancel;
@@ -51,6 +57,7 @@ void tutti_host_delete_request(MPI_Request request) { OBJ_RELEASE(request); }
 void tutti_host_prepare_request(MPI_Request request, MPI_Comm comm, bool persistent) {
   OMPI_REQUEST_INIT(request, persistent);
   if (!persistent) request->req_state = OMPI_REQUEST_ACTIVE;
+  request->req_type = OMPI_REQUEST_COLL;
   request->req_free = free_request;
   request->req_status.MPI_ERROR = MPI_SUCCESS;
   request->req_mpi_object.comm = comm;
@@ -67,6 +74,12 @@ void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datat
     if (TUTTI_RETAINED_VECTORS(base).stypes != NULL) TUTTI_RETAINED_VECTORS(base).stypes = send_types;
   }
   request->req_status.MPI_ERROR = error;
+#if OMPI_MAJOR_VERSION == 4
+  /* It raises a collective request's error on MPI_COMM_WORLD, but a message's on its communicator. */
+  if (error != MPI_SUCCESS) request->req_type = OMPI_REQUEST_PML;
+#endif
+  /* Open MPI's mark is a relaxed store, and the thread that sees it must see the results too. */
+  atomic_thread_fence(memory_order_release);
   ompi_request_complete(request, true);
 }
 
