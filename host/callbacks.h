@@ -34,6 +34,9 @@ struct tutti_arguments {
   MPI_Op op;
   MPI_Comm comm;
   const void* module;
+  /* Open MPI makes this nonblocking call to build a communicator. After MPI_Comm_idup it does so from the
+   * progress loop, so its place among the program's calls differs between ranks. */
+  bool is_open_mpis_own;
   struct tutti_side send;
   struct tutti_side receive; /* with the count and type of reductions and bcast */
 };

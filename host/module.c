@@ -22,7 +22,7 @@ static OBJ_CLASS_INSTANCE(tutti_module_t, mca_coll_base_module_t, NULL, destruct
 #define GATHER_ARGUMENTS(id, shape) \
   tutti_module_t* self = (tutti_module_t*)module; \
   struct tutti_arguments a; \
-  a.collective = (id); a.root = 0; a.op = NULL; a.comm = comm; a.module = self; \
+  a.collective = (id); a.root = 0; a.op = NULL; a.comm = comm; a.module = self; a.is_open_mpis_own = false; \
   a.send = (struct tutti_side){0}; a.receive = (struct tutti_side){0}; \
   shape##_FIELDS
 
@@ -33,6 +33,7 @@ static OBJ_CLASS_INSTANCE(tutti_module_t, mca_coll_base_module_t, NULL, destruct
   } \
   static int start_##name(shape##_PARAMETERS MPI_Comm comm, MPI_Request* request, mca_coll_base_module_t* module) { \
     GATHER_ARGUMENTS(id, shape) \
+    if ((id) == ALLREDUCE) a.is_open_mpis_own = tutti_host_is_open_mpis_own(&a, __builtin_return_address(0)); \
     const int status = tutti_run_nonblocking(self->communicator, &a, request); \
     return status != TUTTI_TO_STOCK ? status : STOCK(self, i##name, shape##_FORWARD(&a) comm, request); \
   } \
