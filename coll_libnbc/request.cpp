@@ -8,9 +8,8 @@ Request::Request() : handle_(tutti_host_new_request(this)) {
 
 Request::~Request() { tutti_host_delete_request(handle_); }
 
-MPI_Request Request::hand_out(engine::Communicator& communicator, const tutti_arguments& arguments,
-                              bool is_persistent) {
-  comm_ = communicator.comm();
+void Request::note_objects(engine::Communicator& communicator, const tutti_arguments& arguments) {
+  communicator_ = &communicator;
   op_ = arguments.op;
   types_.clear();
   operation.buffers().for_each_type([this](const engine::Datatype& type) {
@@ -25,9 +24,11 @@ MPI_Request Request::hand_out(engine::Communicator& communicator, const tutti_ar
   };
   keep(send_types_, arguments.send);
   keep(receive_types_, arguments.receive);
+}
 
+MPI_Request Request::hand_out(bool is_persistent) noexcept {
   for_each_object(tutti_host_retain);
-  tutti_host_prepare_request(handle_, communicator.comm(), is_persistent);
+  tutti_host_prepare_request(handle_, communicator_->comm(), is_persistent);
   return handle_;
 }
 
@@ -37,7 +38,11 @@ void Request::complete(int error) {
 }
 
 void Request::let_go() {
-  own_stream.reset();
+  // Messages of an abandoned operation may still arrive, in its stream's memory and with its tags.
+  if (own_stream && !operation.is_abandoned()) {
+    communicator_->persistent_tags().give_back(own_stream->first_tag());
+    own_stream.reset();
+  }
   for_each_object(tutti_host_release);
 }
 

@@ -16,9 +16,10 @@ class Request {
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
+  /// Finds what the prepared operation needs kept alive. It can fail, so it comes before the start.
+  void note_objects(engine::Communicator& communicator, const tutti_arguments& arguments);
   /// Returns the handle for the user.
-  MPI_Request hand_out(engine::Communicator& communicator, const tutti_arguments& arguments,
-                       bool is_persistent);
+  MPI_Request hand_out(bool is_persistent) noexcept;
   void complete(int error);
   /// Undoes `hand_out`. It may destroy the communicator.
   void let_go();
@@ -34,11 +35,11 @@ class Request {
   void for_each_object(Visit visit) const {
     for (MPI_Datatype type : types_) visit(type);
     if (op_ != nullptr) visit(op_);
-    visit(comm_);
+    visit(communicator_->comm());
   }
 
   MPI_Request handle_;
-  MPI_Comm comm_ = nullptr;
+  engine::Communicator* communicator_ = nullptr;
   MPI_Op op_ = nullptr;
   std::vector<MPI_Datatype> types_;
   std::vector<MPI_Datatype> send_types_;

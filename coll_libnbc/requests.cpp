@@ -118,7 +118,12 @@ int run_nonblocking(Communicator& communicator, const tutti_arguments& arguments
   const Operation::Need need = operation.prepare(communicator, arguments, Mode::nonblocking);
   if (need == Operation::Need::stock) return hand_to_stock(std::move(request));
   const bool runs = need == Operation::Need::running;
-  if (!runs || start(*request, communicator.place_nonblocking(operation.schedule()))) {
+  if (runs) request->note_objects(communicator, arguments);
+  const auto place = [&] {
+    return arguments.is_open_mpis_own ? communicator.place_open_mpis_own()
+                                      : communicator.place_nonblocking(operation.schedule());
+  };
+  if (!runs || start(*request, place())) {
     const int error = runs ? operation.error() : MPI_SUCCESS;
     handle = tutti_host_finished_request();
     give_back(std::move(request));
@@ -126,18 +131,25 @@ int run_nonblocking(Communicator& communicator, const tutti_arguments& arguments
   }
   // From here on peers and messages refer to it, so it must not be freed, whatever happens.
   Request& running = *request.release();
-  handle = running.hand_out(communicator, arguments, false);
+  handle = running.hand_out(false);
   keep_advancing(running);
   return MPI_SUCCESS;
 }
 
 int make_persistent(Communicator& communicator, const tutti_arguments& arguments, MPI_Request& handle) {
+  // Outside the lock, since it may wait for other ranks.
+  const std::optional<int> first_tag = communicator.persistent_tags().next();
+  if (!first_tag) return TUTTI_TO_STOCK;
   const engine::Guard lock(mutex);
   std::unique_ptr<Request> request = pool.take();
   const Operation::Need need = request->operation.prepare(communicator, arguments, Mode::persistent);
   if (need == Operation::Need::stock) return hand_to_stock(std::move(request));
-  if (need == Operation::Need::running) request->own_stream = communicator.new_persistent_stream();
-  handle = request->hand_out(communicator, arguments, true);
+  request->note_objects(communicator, arguments);
+  if (need == Operation::Need::running) {
+    request->own_stream = communicator.new_stream(*first_tag);
+    communicator.persistent_tags().take();
+  }
+  handle = request->hand_out(true);
   static_cast<void>(request.release());
   return MPI_SUCCESS;
 }

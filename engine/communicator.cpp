@@ -101,14 +101,6 @@ Placement Communicator::place_nonblocking(const Schedule& schedule) {
   return {&stream(is_on_one_node && is_long ? 1 : 1 + track / max_window), track % max_window};
 }
 
-std::unique_ptr<Stream> Communicator::new_persistent_stream() {
-  int tag = 0;
-  do {  // Open MPI's counter wraps round in the end.
-    tag = tutti_host_reserve_tags(comm_, Stream::tag_count);
-  } while (tag > first_tag_ - fixed_tags);
-  return new_stream(tag);
-}
-
 Messenger::Handle Communicator::send(const std::byte* data, Bytes size, int rank, int tag) {
   Handle handle = nullptr;
   check(tutti_host_send(comm_, data, size, rank, tag, &handle));

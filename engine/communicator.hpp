@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/job.hpp"
+#include "engine/persistent_tags.hpp"
 #include "engine/plan_cache.hpp"
 #include "engine/recent_calls.hpp"
 #include "engine/stream.hpp"
@@ -41,7 +42,9 @@ class Communicator final : public tutti_communicator, public Messenger, private 
 
   Placement place_blocking() { return {&stream(0)}; }
   Placement place_nonblocking(const Schedule& schedule);
-  std::unique_ptr<Stream> new_persistent_stream();
+  Placement place_open_mpis_own() { return {&stream(fixed_streams - 1)}; }
+  PersistentTags& persistent_tags() { return persistent_tags_; }
+  std::unique_ptr<Stream> new_stream(int first_tag);
 
   Handle send(const std::byte* data, Bytes size, int rank, int tag) override;
   Handle receive(std::byte* data, Bytes size, int rank, int tag) override;
@@ -52,7 +55,9 @@ class Communicator final : public tutti_communicator, public Messenger, private 
  private:
   /// Their tracks let this many times max_window small calls overlap on the network.
   static constexpr int nonblocking_streams = 4;
-  static constexpr int fixed_tags = (1 + nonblocking_streams) * Stream::tag_count;
+  /// With the blocking calls' one before them, and the one for Open MPI's own calls after them.
+  static constexpr int fixed_streams = nonblocking_streams + 2;
+  static constexpr int fixed_tags = fixed_streams * Stream::tag_count;
 
   /// Each mode has its own, since a nonblocking call can start in the middle of a blocking one.
   struct Caches {
@@ -66,7 +71,6 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   Stream& stream(int index) { return streams_[index] ? *streams_[index] : add_stream(index); }
   [[gnu::noinline]] Caches& add_caches(Mode mode);
   [[gnu::noinline]] Stream& add_stream(int index);
-  std::unique_ptr<Stream> new_stream(int first_tag);
   LocalPtr<PreparedCall> prepare_anew(const Call& call);
   void add_meter(PreparedCall& prepared, const Schedule* fetching);
   Arena& arena() override { return job().arena(); }
@@ -83,7 +87,8 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   std::unique_ptr<Selector> own_selector_;
   const Selector* selector_;
   std::array<std::unique_ptr<Caches>, all_modes.size()> caches_;
-  std::array<std::unique_ptr<Stream>, 1 + nonblocking_streams> streams_;
+  std::array<std::unique_ptr<Stream>, fixed_streams> streams_;
+  PersistentTags persistent_tags_{comm_, Stream::tag_count};
   int next_track_ = 0;
   std::unique_ptr<Trace> trace_;
 };

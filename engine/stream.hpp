@@ -56,6 +56,7 @@ class Stream {
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
+  int first_tag() const { return first_tag_; }
   Track& track(int index) { return tracks_[index] ? *tracks_[index] : add_track(index); }
   /// Whether the node's ranks have agreed on slots, or on going without. The first call starts that
   /// handshake.

@@ -31,7 +31,17 @@ char* tutti_host_info(MPI_Comm comm, const char* key) {
 #endif
 }
 
+int tutti_host_tag_count(void) {
+  const int for_nonblocking = -MCA_COLL_BASE_TAG_NONBLOCKING_END;
+  return mca_pml.pml_max_tag < for_nonblocking ? mca_pml.pml_max_tag : for_nonblocking;
+}
+
 int tutti_host_reserve_tags(MPI_Comm comm, int count) { return ompi_coll_base_nbc_reserve_tags(comm, count); }
+
+int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size) {
+  return ompi_errcode_get_mpi_code(comm->c_coll->coll_allreduce(MPI_IN_PLACE, bytes, size, MPI_BYTE, MPI_BOR,
+                                                                comm, comm->c_coll->coll_allreduce_module));
+}
 
 static int hand_over(int status, ompi_request_t* request, void** handle) {
   if (status != OMPI_SUCCESS) return ompi_errcode_get_mpi_code(status);

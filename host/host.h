@@ -53,8 +53,12 @@ const void* tutti_host_group(MPI_Comm comm);
 bool tutti_host_job_ranks(MPI_Comm comm, uint32_t* ranks);
 /* The value of an info key, or NULL. The caller frees it. */
 char* tutti_host_info(MPI_Comm comm, const char* key);
+/* How many tags below zero the point-to-point layer keeps apart, and leaves to nonblocking collectives. */
+int tutti_host_tag_count(void);
 /* Returns the first of `count` descending tags. */
 int tutti_host_reserve_tags(MPI_Comm comm, int count);
+/* A blocking allreduce with MPI_BOR, in place. Returns an MPI error code. */
+int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size);
 /* These three return MPI error codes. A message that is already complete has a NULL handle. */
 int tutti_host_send(MPI_Comm comm, const void* data, size_t size, int rank, int tag, void** handle);
 int tutti_host_receive(MPI_Comm comm, void* data, size_t size, int rank, int tag, void** handle);
