@@ -47,9 +47,8 @@ void require_tutti(const bench::Referee& world) {
 }
 
 ExitCode run_bench(const bench::Options& options) {
-  const auto& names = options.contenders;
   const bool needs_tutti =
-      !options.rules.empty() || std::find(names.begin(), names.end(), "tutti") != names.end();
+      !options.rules.empty() || std::ranges::any_of(options.contenders, bench::is_served_by_tutti);
   if (needs_tutti) expose_component();
   return bench::run_job([&](const bench::Referee& world) {
     if (needs_tutti) require_tutti(world);

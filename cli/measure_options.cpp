@@ -75,13 +75,32 @@ void add_variations(CLI::App& command, bench::Variation& variation) {
   group.add_flag("--in-place", variation.in_place, "Pass MPI_IN_PLACE where MPI allows it");
   group.add_flag("--strided", variation.strided, "Use a datatype with a hole after each element");
   group.add_flag("--user-op", variation.user_operation, "Reduce with a user operation");
-  group.add_flag("--uneven", variation.uneven, "Give the v and w forms blocks of 0.5 and 1.5 times the size");
+  auto* uneven = group.add_flag("--uneven", variation.uneven,
+                                "Give the v and w forms blocks of 0.5 and 1.5 times the size");
   group.add_flag("--fresh", variation.fresh_buffers, "Allocate new buffers for every call");
+  auto* vary =
+      group.add_flag("--vary", variation.varies, "Draw each call's sizes, from 0.5 to 1.5 times the size")
+          ->excludes(uneven);
+  group.add_option("--seed", variation.seed, "For those sizes")->needs(vary)->capture_default_str();
+  group.add_option_function<std::string>(
+      "--cold",
+      [&variation](const std::string& size) {
+        validate([&] { variation.evicted = bench::size_from(size); });
+      },
+      "Write this many bytes before each sample, to empty the caches");
+  auto* communicators = group
+                            .add_option("--communicators", variation.communicators,
+                                        "Live communicators, which take the calls in turn")
+                            ->check(CLI::Range(1, most_calls));
   auto* outstanding =
       group.add_option("--outstanding", variation.outstanding, "Requests to start before waiting")
           ->check(CLI::Range(1, most_calls));
-  group.add_flag("--cycle", variation.new_communicator, "Time MPI_Comm_dup, the call and MPI_Comm_free")
-      ->excludes(outstanding);
+  auto* cycle = group.add_flag("--cycle", variation.cycles, "Time MPI_Comm_dup, the call and MPI_Comm_free")
+                    ->excludes(outstanding, communicators);
+  group.add_flag("--split", variation.splits, "Time MPI_Comm_split, the call and MPI_Comm_free")
+      ->excludes(cycle, outstanding, communicators);
+  group.add_option("--lifetime", variation.lifetime, "Calls on each communicator of --cycle or --split")
+      ->check(CLI::Range(1, most_calls));
   auto* overlap =
       group.add_option("--overlap", variation.overlap_us, "Microseconds to compute before waiting")
           ->check(is_duration);
@@ -104,6 +123,21 @@ void require_valid_rules(const std::string& rules) {
   if (loaded.rules.empty()) throw std::invalid_argument("--rules needs at least one rule");
 }
 
+void require_sense(const bench::Options& options) {
+  const bench::Variation& variation = options.variation;
+  if (variation.lifetime > 1 && !variation.makes_communicators())
+    throw std::invalid_argument("--lifetime needs --cycle or --split");
+  if (!variation.varies && std::ranges::contains(options.contenders, "repeated"))
+    throw std::invalid_argument("the contender repeated needs --vary");
+  const bool mixes_libraries = std::ranges::any_of(options.contenders, bench::is_served_by_tutti) &&
+                               !std::ranges::all_of(options.contenders, bench::is_served_by_tutti);
+  if (variation.splits && (mixes_libraries || !options.rules.empty())) {
+    throw std::invalid_argument(
+        "MPI_Comm_split drops the info that tells contenders apart. With --split, run --contenders stock and "
+        "--contenders tutti as two jobs, without --rules");
+  }
+}
+
 struct BenchWords {
   CellWords cells{.modes = {mode_names.begin(), mode_names.end()}, .sizes = {"8..128M"}};
   std::string format = "table";
@@ -119,8 +153,10 @@ void add_bench_options(CLI::App& command, bool has_tutti, ExitCode& code, BenchA
 
   options.contenders = has_tutti ? Words{"stock", "tutti"} : Words{"stock"};
   add_list(command, "--contenders", options.contenders,
-           "The first is the baseline; control is stock once more")
-      ->check(CLI::IsMember(has_tutti ? Words{"stock", "tutti", "control"} : Words{"stock", "control"}));
+           "The first is the baseline; control is stock once more; repeated is Tutti on sizes that it has "
+           "just seen")
+      ->check(CLI::IsMember(has_tutti ? Words{"stock", "tutti", "control", "repeated"}
+                                      : Words{"stock", "control"}));
   if (has_tutti) {
     command.add_option("--rules", options.rules, "One more contender: Tutti with these inline rules first")
         ->allow_extra_args(false);
@@ -149,6 +185,7 @@ void add_bench_options(CLI::App& command, bool has_tutti, ExitCode& code, BenchA
       options.memory = bench::size_from(words->cells.memory);
       options.format = formats.at(words->format);
       std::for_each(options.rules.begin(), options.rules.end(), require_valid_rules);
+      require_sense(options);
     });
     code = action(options);
   });

@@ -29,7 +29,6 @@ void user_operation(void* in, void* inout, int* count, MPI_Datatype* type) {
 
 Caller::Caller(const Cell& cell, const Variation& variation, const Workload& workload)
     : cell_(cell),
-      workload_(workload),
       owns_type_(variation.strided),
       // MPI's own operations do not take derived types.
       owns_operation_(variation.user_operation || variation.strided),
@@ -40,11 +39,7 @@ Caller::Caller(const Cell& cell, const Variation& variation, const Workload& wor
     MPI_Type_commit(&type_);
   }
   if (owns_operation_) MPI_Op_create(user_operation, 1, &operation_);
-  if (cell.collective != Collective::alltoallw) return;
-  for (const int displacement : workload.displacements()) {
-    types_.push_back(type_);
-    byte_displacements_.push_back(displacement * static_cast<int>(workload.extent()));
-  }
+  types_.assign(workload.calls().front().sizes->counts.size(), type_);
 }
 
 Caller::~Caller() {
@@ -64,9 +59,10 @@ void Caller::call(const CallBuffers& buffers, MPI_Comm communicator, MPI_Request
   void* out = buffers.receive;
   void* scattered = buffers.in_place ? MPI_IN_PLACE : out;
   const int root = buffers.root;
-  const int count = workload_.count();
-  const int* counts = workload_.counts().data();
-  const int* starts = workload_.displacements().data();
+  const int count = buffers.sizes->own;
+  const int* counts = buffers.sizes->counts.data();
+  const int* starts = buffers.sizes->displacements.data();
+  const int* byte_starts = buffers.sizes->byte_displacements.data();
 
   using enum Collective;
   switch (cell_.collective) {
@@ -79,8 +75,8 @@ void Caller::call(const CallBuffers& buffers, MPI_Comm communicator, MPI_Request
       return in_mode(TUTTI_FORMS(Alltoallv, alltoallv), in, counts, starts, type_, out, counts, starts,
                      type_);
     case alltoallw:
-      return in_mode(TUTTI_FORMS(Alltoallw, alltoallw), in, counts, byte_displacements_.data(), types_.data(),
-                     out, counts, byte_displacements_.data(), types_.data());
+      return in_mode(TUTTI_FORMS(Alltoallw, alltoallw), in, counts, byte_starts, types_.data(), out, counts,
+                     byte_starts, types_.data());
     case barrier: return in_mode(TUTTI_FORMS(Barrier, barrier));
     case bcast: return in_mode(TUTTI_FORMS(Bcast, bcast), out, count, type_, root);
     case exscan: return in_mode(TUTTI_FORMS(Exscan, exscan), in, out, count, type_, operation_);

@@ -21,14 +21,11 @@ class Caller {
 
  private:
   Cell cell_;
-  const Workload& workload_;
   bool owns_type_;
   bool owns_operation_;
   MPI_Datatype type_;
   MPI_Op operation_;
-  // For alltoallw.
-  std::vector<MPI_Datatype> types_;
-  std::vector<int> byte_displacements_;
+  std::vector<MPI_Datatype> types_;  ///< for alltoallw
 };
 
 }  // namespace tutti::bench

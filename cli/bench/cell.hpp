@@ -1,7 +1,9 @@
 // What one measurement times.
 #pragma once
 
+#include <algorithm>
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -24,12 +26,20 @@ struct Variation {
   bool user_operation = false;
   bool uneven = false;
   bool fresh_buffers = false;
-  bool new_communicator = false;
+  bool varies = false;  ///< each call has sizes of its own
+  std::uint64_t seed = 1;
+  Bytes evicted = 0;  ///< written before each sample, to push everything else out of the caches
+  bool cycles = false;
+  bool splits = false;
+  int lifetime = 1;       ///< calls on a communicator that cycles or is split
+  int communicators = 1;  ///< live ones, which take the calls in turn
   int outstanding = 1;
   double overlap_us = 0;
   int polls = 0;
   int batch = 0;  ///< calls in one sample; 0 chooses by size
   std::optional<int> root{};
+
+  bool makes_communicators() const { return cycles || splits; }
 };
 
 /// "allreduce", "iallreduce" or "allreduce_init".
@@ -44,9 +54,14 @@ inline std::string call_name(Collective collective, Mode mode) {
 inline int calls_per_sample(const Cell& cell, const Variation& variation) {
   constexpr Bytes largest_batched = 4096;
   constexpr int small_batch = 16;
-  const int chosen = cell.bytes <= largest_batched && !variation.new_communicator ? small_batch : 1;
-  const int wanted = variation.batch > 0 ? variation.batch : chosen;
-  return (wanted + variation.outstanding - 1) / variation.outstanding * variation.outstanding;
+  // After the first call, caches are no longer cold.
+  const bool is_batched =
+      cell.bytes <= largest_batched && !variation.makes_communicators() && variation.evicted == 0;
+  const int wanted = std::max(variation.batch > 0 ? variation.batch : (is_batched ? small_batch : 1),
+                              variation.communicators);
+  // At most one of the two is above 1.
+  const int group = variation.outstanding * variation.lifetime;
+  return (wanted + group - 1) / group * group;
 }
 
 /// Whether no rank's buffers exceed `memory`, and counts and displacements fit MPI's `int`.

@@ -9,20 +9,20 @@
 
 namespace tutti::bench {
 
-Contender::Contender(MPI_Comm parent, const Hint& hint) {
+Contender::Contender(MPI_Comm parent, const Hint& hint, int copies) : communicators_(copies) {
   MPI_Info_create(&info_);
   if (!hint.key.empty()) MPI_Info_set(info_, hint.key.c_str(), hint.value.c_str());
-  MPI_Comm_dup_with_info(parent, info_, &communicator_);
+  for (MPI_Comm& copy : communicators_) MPI_Comm_dup_with_info(parent, info_, &copy);
 }
 
 Contender::~Contender() {
-  MPI_Comm_free(&communicator_);
+  for (MPI_Comm& copy : communicators_) MPI_Comm_free(&copy);
   MPI_Info_free(&info_);
 }
 
 MPI_Comm Contender::duplicate() const {
   MPI_Comm copy = MPI_COMM_NULL;
-  MPI_Comm_dup_with_info(communicator_, info_, &copy);
+  MPI_Comm_dup_with_info(communicator(), info_, &copy);
   return copy;
 }
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "cli/commands.hpp"
 #include "coll_base/collective.hpp"
@@ -26,18 +27,25 @@ inline Hint with_rules(const std::string& rules) { return {"tutti_rules", rules}
 /// A duplicate, made with a hint that decides who serves its collectives.
 class Contender {
  public:
-  Contender(MPI_Comm parent, const Hint& hint);
+  /// With `copies`, it is that many duplicates.
+  Contender(MPI_Comm parent, const Hint& hint, int copies = 1);
   ~Contender();
   Contender(const Contender&) = delete;
   Contender& operator=(const Contender&) = delete;
 
-  MPI_Comm communicator() const { return communicator_; }
+  MPI_Comm communicator(std::size_t turn = 0) const {
+    // A division would show in the time of a small call.
+    return communicators_[communicators_.size() == 1 ? 0 : turn % communicators_.size()];
+  }
   /// With the same hint, which MPI_Comm_dup would drop. The caller frees it.
   MPI_Comm duplicate() const;
 
+  /// Where sizes vary, it has made a sample's very calls just before they are timed.
+  bool repeats_calls = false;
+
  private:
   MPI_Info info_ = MPI_INFO_NULL;
-  MPI_Comm communicator_ = MPI_COMM_NULL;
+  std::vector<MPI_Comm> communicators_;
 };
 
 /// Synchronises the ranks and collects their timings, without Tutti.

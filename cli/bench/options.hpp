@@ -15,10 +15,14 @@ inline constexpr Bytes default_memory = Bytes{512} << 20;
 
 enum class Format : std::uint8_t { table, csv, json };
 
+inline bool is_served_by_tutti(const std::string& contender) {
+  return contender == "tutti" || contender == "repeated";
+}
+
 struct Options {
   std::vector<Cell> cells;  ///< sorted
   Variation variation;
-  std::vector<std::string> contenders;  ///< "stock", "control" and "tutti"
+  std::vector<std::string> contenders;  ///< "stock", "control", "tutti" and "repeated"
   std::vector<std::string> rules;       ///< each makes one more contender
   double cell_ms = 20;
   int fewest_rounds = 3;

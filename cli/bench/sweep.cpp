@@ -73,9 +73,12 @@ cli::ExitCode sweep(const Referee& world, const Options& options) {
   std::deque<Contender> owned;
   std::vector<const Contender*> contenders;
   const auto enter = [&](const Hint& hint) {
-    contenders.push_back(&owned.emplace_back(MPI_COMM_WORLD, hint));
+    contenders.push_back(&owned.emplace_back(MPI_COMM_WORLD, hint, options.variation.communicators));
   };
-  for (const std::string& name : options.contenders) enter(name == "tutti" ? Hint{} : without_tutti());
+  for (const std::string& name : options.contenders) {
+    enter(is_served_by_tutti(name) ? Hint{} : without_tutti());
+    owned.back().repeats_calls = name == "repeated";
+  }
   for (const std::string& rules : options.rules) enter(with_rules(rules));
 
   const Printer& screen = printer_for(options.output.empty() ? options.format : Format::table);

@@ -37,6 +37,12 @@ void compute_for(double microseconds) {
   }
 }
 
+/// Line by line, because memset bypasses the caches for large sizes.
+void evict_caches(Memory& memory) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t at = 0; at < memory.size(); at += cache_line) memory[at] ^= std::byte{1};
+}
+
 }  // namespace
 
 Trial::Trial(const Referee& referee, const Cell& cell, const Variation& variation, Memory& memory)
@@ -45,7 +51,8 @@ Trial::Trial(const Referee& referee, const Cell& cell, const Variation& variatio
       variation_(variation),
       workload_(cell, variation, referee.rank(), referee.shape().ranks, memory),
       caller_(cell, variation, workload_),
-      order_source_(cell.bytes + index_of(cell.collective) + index_of(cell.mode)) {}
+      order_source_(cell.bytes + index_of(cell.collective) + index_of(cell.mode)),
+      evicting_(variation.evicted) {}
 
 Trial::~Trial() { free_persistent_requests(); }
 
@@ -60,6 +67,7 @@ Rounds Trial::run(std::span<const Contender* const> contenders, int rounds,
   const auto start = Clock::now();
   for (int round = 0; round < rounds; ++round) {
     before_round();
+    ++rounds_begun_;
     std::shuffle(order.begin(), order.end(), order_source_);
     for (const int index : order) {
       readings[index * row + round] = sample(*contenders[index]);
@@ -82,17 +90,15 @@ double Trial::sample(const Contender& contender) {
     free_persistent_requests();
     workload_.reallocate();
   }
+  if (variation_.varies) rehearse(contender);
   Requests& requests = requests_of(contender);
   const double overhead = clock_cost();
   workload_.rewrite();
+  evict_caches(evicting_);
   referee_.synchronise();
 
   const auto start = Clock::now();
-  if (variation_.new_communicator) {
-    run_cycles(contender);
-  } else {
-    run_calls(contender.communicator(), requests);
-  }
+  run_sample(contender, requests);
   const double elapsed = seconds_since(start);
 
   // Or the first ranks to finish would take memory bandwidth from the last, as they check their results.
@@ -100,12 +106,33 @@ double Trial::sample(const Contender& contender) {
   return std::max(elapsed - overhead, resolution) / static_cast<double>(requests.size());
 }
 
+/// Leaves the workload with the round's sizes. Every contender runs an untimed sample first, so that all are
+/// equally warm, but only one that repeats calls runs it with those sizes.
+void Trial::rehearse(const Contender& contender) {
+  const auto use_sizes = [this](std::uint64_t draw) {
+    free_persistent_requests();
+    workload_.draw_sizes(draw);
+  };
+  const std::uint64_t timed = 2 * rounds_begun_;
+  use_sizes(contender.repeats_calls ? timed : timed + 1);
+  run_sample(contender, requests_of(contender));
+  if (!contender.repeats_calls) use_sizes(timed);
+}
+
+void Trial::run_sample(const Contender& contender, Requests& requests) const {
+  if (variation_.makes_communicators()) {
+    run_cycles(contender);
+  } else {
+    run_calls(contender, requests);
+  }
+}
+
 Trial::Requests& Trial::requests_of(const Contender& contender) {
   const auto& calls = workload_.calls();
   const auto [entry, is_new] = requests_.try_emplace(&contender, calls.size(), MPI_REQUEST_NULL);
-  if (is_new && cell_.mode == Mode::persistent && !variation_.new_communicator) {
+  if (is_new && cell_.mode == Mode::persistent && !variation_.makes_communicators()) {
     for (std::size_t index = 0; index < calls.size(); ++index) {
-      caller_.call(calls[index], contender.communicator(), &entry->second[index]);
+      caller_.call(calls[index], contender.communicator(index), &entry->second[index]);
     }
   }
   return entry->second;
@@ -120,7 +147,7 @@ void Trial::free_persistent_requests() {
   requests_.clear();
 }
 
-void Trial::run_calls(MPI_Comm communicator, Requests& requests) const {
+void Trial::run_calls(const Contender& contender, Requests& requests) const {
   const auto& calls = workload_.calls();
   const std::size_t outstanding = variation_.outstanding;
   for (std::size_t first = 0; first < calls.size(); first += outstanding) {
@@ -128,7 +155,7 @@ void Trial::run_calls(MPI_Comm communicator, Requests& requests) const {
       if (cell_.mode == Mode::persistent) {
         MPI_Start(&requests[index]);
       } else {
-        caller_.call(calls[index], communicator, &requests[index]);
+        caller_.call(calls[index], contender.communicator(index), &requests[index]);
       }
     }
     complete({&requests[first], outstanding});
@@ -136,13 +163,21 @@ void Trial::run_calls(MPI_Comm communicator, Requests& requests) const {
 }
 
 void Trial::run_cycles(const Contender& contender) const {
-  for (const CallBuffers& call : workload_.calls()) {
-    MPI_Comm communicator = contender.duplicate();
-    MPI_Request request = MPI_REQUEST_NULL;
-    caller_.call(call, communicator, &request);
-    if (cell_.mode == Mode::persistent) MPI_Start(&request);
-    complete({&request, 1});
-    if (cell_.mode == Mode::persistent) MPI_Request_free(&request);
+  const std::span calls = workload_.calls();
+  for (std::size_t first = 0; first < calls.size(); first += variation_.lifetime) {
+    MPI_Comm communicator = MPI_COMM_NULL;
+    if (variation_.splits) {
+      MPI_Comm_split(contender.communicator(), 0, 0, &communicator);
+    } else {
+      communicator = contender.duplicate();
+    }
+    for (const CallBuffers& call : calls.subspan(first, variation_.lifetime)) {
+      MPI_Request request = MPI_REQUEST_NULL;
+      caller_.call(call, communicator, &request);
+      if (cell_.mode == Mode::persistent) MPI_Start(&request);
+      complete({&request, 1});
+      if (cell_.mode == Mode::persistent) MPI_Request_free(&request);
+    }
     MPI_Comm_free(&communicator);
   }
 }

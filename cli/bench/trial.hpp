@@ -35,9 +35,11 @@ class Trial {
   using Requests = std::vector<MPI_Request>;
 
   double sample(const Contender& contender);
+  void rehearse(const Contender& contender);
+  void run_sample(const Contender& contender, Requests& requests) const;
   Requests& requests_of(const Contender& contender);
   void free_persistent_requests();
-  void run_calls(MPI_Comm communicator, Requests& requests) const;
+  void run_calls(const Contender& contender, Requests& requests) const;
   void run_cycles(const Contender& contender) const;
   void complete(std::span<MPI_Request> requests) const;
 
@@ -48,6 +50,8 @@ class Trial {
   Caller caller_;
   std::map<const Contender*, Requests> requests_;
   std::minstd_rand order_source_;
+  std::uint64_t rounds_begun_ = 0;
+  Memory evicting_;
 };
 
 }  // namespace tutti::bench

@@ -46,6 +46,32 @@ std::vector<int> block_counts(Collective collective, int count, bool uneven, int
   return counts;
 }
 
+/// SplitMix64's number at `position`. Unlike the standard library's generators, it needs no steps to get
+/// there.
+constexpr std::uint64_t scrambled(std::uint64_t seed, std::uint64_t position) {
+  std::uint64_t value = seed + (position + 1) * 0x9e3779b97f4a7c15;
+  value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+  value = (value ^ value >> 27) * 0x94d049bb133111eb;
+  return value ^ value >> 31;
+}
+
+/// Drawn counts range from a half to one and a half of `count`. Both ends are rounded up, so that even one
+/// element varies.
+constexpr int fewest_drawn(int count) { return (count + 1) / 2; }
+constexpr int most_drawn(int count) { return count + fewest_drawn(count); }
+
+/// Every rank draws the same for a block. In an alltoall, the two directions of a pair count as one block.
+std::vector<int> drawn_counts(Collective collective, int count, std::uint64_t call_seed, int rank,
+                              int ranks) {
+  std::vector<int> counts(ranks);
+  for (int peer = 0; peer < ranks; ++peer) {
+    const std::uint64_t pair = std::uint64_t{1} * std::max(rank, peer) * ranks + std::min(rank, peer);
+    const std::uint64_t block = !is_irregular(collective) ? 0 : (is_alltoall(collective) ? pair : peer);
+    counts[peer] = fewest_drawn(count) + static_cast<int>(scrambled(call_seed, block) % (count + 1U));
+  }
+  return counts;
+}
+
 }  // namespace
 
 Workload::Workload(const Cell& cell, const Variation& variation, int rank, int ranks, Memory& memory)
@@ -57,27 +83,40 @@ Workload::Workload(const Cell& cell, const Variation& variation, int rank, int r
       element_(element_size(cell.bytes)),
       extent_(variation.strided ? 2 * element_ : element_),
       sent_(element_, extent_),
-      expected_(sent_.reduced_over(contributors(cell.collective, rank, ranks))),
-      counts_(block_counts(cell.collective, static_cast<int>(cell.bytes / element_), variation.uneven, rank,
-                           ranks)),
-      displacements_(ranks) {
-  if (!is_vector(cell.collective)) {
-    std::exclusive_scan(counts_.begin(), counts_.end(), displacements_.begin(), 0);
-  }
+      expected_(sent_.reduced_over(contributors(cell.collective, rank, ranks))) {
+  const int count = static_cast<int>(cell.bytes / element_);
+  largest_ = sizes_of(block_counts(cell.collective, variation.varies ? most_drawn(count) : count,
+                                   variation.uneven, rank, ranks));
   // The holes of a strided type are checked too, so they must start as zeros.
   if (variation.strided) memory_.clear();
   lay_out();
 }
 
-std::size_t Workload::all_blocks() const {
-  return static_cast<std::size_t>(displacements_.back()) + counts_.back();
+BlockSizes Workload::sizes_of(std::vector<int> counts) const {
+  BlockSizes sizes{counts[rank_], std::move(counts), std::vector<int>(ranks_), {}};
+  if (!is_vector(cell_.collective))
+    std::exclusive_scan(sizes.counts.begin(), sizes.counts.end(), sizes.displacements.begin(), 0);
+  if (cell_.collective != alltoallw) return sizes;
+  for (const int displacement : sizes.displacements)
+    sizes.byte_displacements.push_back(displacement * static_cast<int>(extent_));
+  return sizes;
+}
+
+void Workload::draw_sizes(std::uint64_t draw) {
+  const std::uint64_t sample_seed = scrambled(scrambled(variation_.seed, cell_.bytes), draw);
+  const int count = static_cast<int>(cell_.bytes / element_);
+  drawn_.clear();
+  for (std::size_t call = 0; call < calls_.size(); ++call)
+    drawn_.push_back(
+        sizes_of(drawn_counts(cell_.collective, count, scrambled(sample_seed, call), rank_, ranks_)));
+  lay_out();
 }
 
 void Workload::lay_out() {
   const Collective collective = cell_.collective;
   const bool reduces_in_place = variation_.in_place && is_reduction(collective);
-  const std::size_t sent = sends_blocks(collective) ? all_blocks() : count();
-  const std::size_t received = receives_blocks(collective) ? all_blocks() : count();
+  const std::size_t sent = sends_blocks(collective) ? largest_.total() : largest_.own;
+  const std::size_t received = receives_blocks(collective) ? largest_.total() : largest_.own;
   const std::size_t send_size = aligned(sent * extent_);
   const std::size_t call_size = send_size + aligned((reduces_in_place ? sent : received) * extent_);
   const int calls = calls_per_sample(cell_, variation_);
@@ -95,7 +134,8 @@ void Workload::lay_out() {
     // With a fixed root, a batch of rooted calls would pipeline and hide the latency.
     const int root = variation_.root.value_or(index * std::max(ranks_ / calls, 1) % ranks_);
     const bool in_place = variation_.in_place && (!is_rooted(collective) || root == rank_);
-    const CallBuffers& call = calls_.emplace_back(CallBuffers{next, next + send_size, root, in_place});
+    const CallBuffers& call = calls_.emplace_back(
+        CallBuffers{next, next + send_size, root, in_place, drawn_.empty() ? &largest_ : &drawn_[index]});
     if (is_reduction(collective)) {
       add_reduction(call);
     } else if (collective != barrier) {
@@ -105,21 +145,22 @@ void Workload::lay_out() {
 }
 
 Workload::Region Workload::block(std::byte* buffer, int index, std::size_t phase) const {
-  return {buffer + displacements_[index] * extent_, static_cast<std::size_t>(counts_[index]),
+  const BlockSizes& sizes = *calls_.back().sizes;
+  return {buffer + sizes.displacements[index] * extent_, static_cast<std::size_t>(sizes.counts[index]),
           phase + calls_.size()};
 }
 
 Workload::Region Workload::own_block(std::byte* buffer, std::size_t phase) const {
-  return {buffer, static_cast<std::size_t>(count()), phase + calls_.size()};
+  return {buffer, static_cast<std::size_t>(calls_.back().sizes->own), phase + calls_.size()};
 }
 
 void Workload::add_reduction(const CallBuffers& call) {
   Region& input =
       inputs_.emplace_back(own_block(call.in_place ? call.receive : call.send, Pattern::phase_of(rank_)));
-  if (sends_blocks(cell_.collective)) input.count = all_blocks();
+  if (sends_blocks(cell_.collective)) input.count = call.sizes->total();
   if (cell_.collective == reduce && rank_ != call.root) return;
   if (cell_.collective == exscan && rank_ == 0) return;
-  outputs_.push_back(own_block(call.receive, displacements_[rank_]));
+  outputs_.push_back(own_block(call.receive, call.sizes->displacements[rank_]));
 }
 
 void Workload::add_movement(const CallBuffers& call) {

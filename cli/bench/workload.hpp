@@ -13,11 +13,22 @@ namespace tutti::bench {
 /// It outlives a cell, so that its pages are faulted in once.
 using Memory = std::vector<std::byte>;
 
+/// In elements, for one call on this rank.
+struct BlockSizes {
+  int own = 0;  ///< the vector, or this rank's block
+  std::vector<int> counts;
+  std::vector<int> displacements;
+  std::vector<int> byte_displacements;  ///< for alltoallw
+
+  std::size_t total() const { return static_cast<std::size_t>(displacements.back()) + counts.back(); }
+};
+
 struct CallBuffers {
   std::byte* send;
   std::byte* receive;  ///< bcast uses only this
   int root;
   bool in_place;
+  const BlockSizes* sizes;
 };
 
 class Workload {
@@ -26,12 +37,10 @@ class Workload {
 
   Bytes element() const { return element_; }
   Bytes extent() const { return extent_; }
-  /// Elements in the vector, or in this rank's own block.
-  int count() const { return counts_[rank_]; }
-  const std::vector<int>& counts() const { return counts_; }
-  const std::vector<int>& displacements() const { return displacements_; }
   const std::vector<CallBuffers>& calls() const { return calls_; }
 
+  /// For sizes that vary: gives each call new ones, which depend only on the seed, the cell and `draw`.
+  void draw_sizes(std::uint64_t draw);
   /// Moves all buffers to newly allocated memory.
   void reallocate();
   /// Writes other inputs than last time, so that a stale result is a wrong one.
@@ -45,12 +54,12 @@ class Workload {
     std::size_t phase;
   };
 
+  BlockSizes sizes_of(std::vector<int> counts) const;
   void lay_out();
   void add_reduction(const CallBuffers& call);
   void add_movement(const CallBuffers& call);
   Region block(std::byte* buffer, int index, std::size_t phase) const;
   Region own_block(std::byte* buffer, std::size_t phase) const;
-  std::size_t all_blocks() const;
 
   Cell cell_;
   Variation variation_;
@@ -61,8 +70,9 @@ class Workload {
   Bytes extent_;
   Pattern sent_;
   Pattern expected_;
-  std::vector<int> counts_;
-  std::vector<int> displacements_;
+  /// Buffers have room for these. Unless sizes vary, they are those of every call.
+  BlockSizes largest_;
+  std::vector<BlockSizes> drawn_;
   std::vector<CallBuffers> calls_;
   std::vector<Region> inputs_;
   std::vector<Region> outputs_;

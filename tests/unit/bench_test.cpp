@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <ranges>
+#include <set>
+
 #include <algorithm>
 #include <array>
 #include <stdexcept>
@@ -54,8 +57,8 @@ class TwoRanks : public testing::TestWithParam<Bytes> {
   void reduce_into_first() {
     for (std::size_t index = 0; index < first.calls().size(); ++index) {
       const CallBuffers& call = first.calls()[index];
-      std::copy_n(call.send, first.count() * first.extent(), call.receive);
-      combine(first.element(), first.extent(), second.calls()[index].send, call.receive, first.count());
+      std::copy_n(call.send, call.sizes->own * first.extent(), call.receive);
+      combine(first.element(), first.extent(), second.calls()[index].send, call.receive, call.sizes->own);
     }
   }
   void rewrite() {
@@ -77,7 +80,7 @@ TEST_P(TwoRanks, AStaleResultIsWrong) {
 }
 
 TEST_P(TwoRanks, OneWrongBitIsFoundInTheDataAndInTheHoles) {
-  const Bytes last = (first.count() - 1) * first.extent();
+  const Bytes last = (first.calls()[0].sizes->own - 1) * first.extent();
   for (const Bytes offset : {Bytes{0}, last, last + first.element()}) {
     rewrite();
     reduce_into_first();
@@ -91,12 +94,36 @@ INSTANTIATE_TEST_SUITE_P(BenchWorkload, TwoRanks, testing::Values(8, 12, 4099, 1
 TEST(BenchWorkload, UnevenBlocksKeepTheMeanAndAgreeAtBothEnds) {
   Memory memory;
   const auto counts = [&memory](Collective collective, int rank) {
-    return Workload({collective, Mode::blocking, 32}, {.uneven = true}, rank, 3, memory).counts();
+    return Workload({collective, Mode::blocking, 32}, {.uneven = true}, rank, 3, memory)
+        .calls()[0]
+        .sizes->counts;
   };
   EXPECT_EQ(counts(allgatherv, 1), (std::vector{6, 2, 4}));
   for (int from = 0; from < 3; ++from) {
     for (int to = 0; to < 3; ++to) EXPECT_EQ(counts(alltoallv, from)[to], counts(alltoallv, to)[from]);
   }
+}
+
+TEST(BenchWorkload, SizesVaryWithTheCallTheDrawAndTheSeedAlone) {
+  Memory memory;
+  const auto counts = [&](Collective collective, std::uint64_t seed, std::uint64_t draw, int rank = 0) {
+    Workload workload({collective, Mode::blocking, 4096}, {.varies = true, .seed = seed}, rank, 3, memory);
+    workload.draw_sizes(draw);
+    std::vector<std::vector<int>> of_calls;
+    for (const CallBuffers& call : workload.calls()) of_calls.push_back(call.sizes->counts);
+    return of_calls;
+  };
+  const auto drawn = counts(gatherv, 1, 1);
+  EXPECT_EQ(drawn, counts(gatherv, 1, 1, 2));
+  EXPECT_NE(drawn, counts(gatherv, 2, 1));
+  EXPECT_NE(drawn, counts(gatherv, 1, 2));
+  EXPECT_EQ(std::set(drawn.begin(), drawn.end()).size(), drawn.size());
+  for (const int count : drawn | std::views::join) EXPECT_TRUE(count >= 256 && count <= 768) << count;
+
+  EXPECT_NE(drawn[0][0], drawn[0][1]);
+  const auto regular = counts(gather, 1, 1);
+  EXPECT_EQ(regular[0], std::vector(3, regular[0][0]));
+  EXPECT_EQ(counts(alltoallv, 1, 1, 0)[0][2], counts(alltoallv, 1, 1, 2)[0][0]);
 }
 
 TEST(BenchResults, TheRatioSurvivesDriftAndAnOutlier) {
