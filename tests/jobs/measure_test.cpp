@@ -33,7 +33,51 @@ TEST_P(BenchVariation, EveryCallInEveryModeIsRight) {
 INSTANTIATE_TEST_SUITE_P(Bench, BenchVariation,
                          testing::Values("--uneven --outstanding 2 --user-op --overlap 1 --polls 1",
                                          "--contenders tutti --in-place --uneven --strided --fresh",
-                                         "--contenders tutti --cycle --root 2"));
+                                         "--contenders tutti --cycle --root 2",
+                                         "--contenders repeated,tutti --vary --seed 7 --in-place --strided",
+                                         "--vary --cold 64K --communicators 5 --outstanding 4",
+                                         "--contenders tutti --split --lifetime 3"));
+
+TEST(Bench, SizesFollowTheSeedAndOnlyRepeatedRehearsesThem) {
+  const auto bytes_sent = [](const std::string& options) {
+    Job job = tutti_job(one_host(2),
+                        "bench bcast --modes blocking --sizes 1M --root 0 --vary " + options + briefly);
+    job.mca = {{"coll_tutti_rules", "bcast -> linear"}};
+    job.counts_messages = true;
+    Outcome outcome = run(job);
+    EXPECT_TRUE(outcome.succeeded());
+    // Without the few bytes that keep the ranks in step.
+    return static_cast<int>(outcome.traffic[{0, 1}].bytes >> 12);
+  };
+  const auto usual = bytes_sent("--contenders tutti");
+  EXPECT_NEAR(bytes_sent("--contenders stock"), usual, 1);
+  EXPECT_NE(bytes_sent("--contenders tutti --seed 2"), usual);
+  EXPECT_NE(bytes_sent("--contenders repeated"), usual);
+}
+
+TEST(Bench, RefusesPatternsThatWouldMislead) {
+  for (const auto& [options, complaint] : {std::pair{"--split", "as two jobs"},
+                                           {"--contenders repeated", "needs --vary"},
+                                           {"--lifetime 3", "needs --cycle or --split"},
+                                           {"--cold much", "much"}}) {
+    const Outcome outcome = run_shell(quote(built("tutti")) + " bench " + options);
+    EXPECT_TRUE(outcome.failed());
+    EXPECT_TRUE(outcome.says(complaint));
+  }
+}
+
+TEST(SideEffects, AreMeasuredOnStockAndOnTutti) {
+  for (const bool with_tutti : {false, true}) {
+    for (const auto& [what, figure] :
+         {std::pair{"requests", "MiB PSS"}, {"communicators", "MiB PSS"}, {"waiting", "us for an MPI_Put"}}) {
+      const Outcome job = run({.placement = one_host(3),
+                               .command = {built("side_effects"), what, "20"},
+                               .with_tutti = with_tutti});
+      EXPECT_TRUE(job.succeeded());
+      EXPECT_TRUE(job.says(figure));
+    }
+  }
+}
 
 TEST(Bench, EachContenderRunsItsOwnAlgorithm) {
   const auto bytes_from_one_to_two = [](const std::vector<std::string>& contender) {
