@@ -110,6 +110,24 @@ TEST(SharedMemory, IsPrivateAndWithinItsLimitWhateverTheRanks) {
   }
 }
 
+TEST(SharedMemory, LeavesRoomUnderALimitOnAddressSpace) {
+  if (is_sanitized) GTEST_SKIP() << "AddressSanitizer maps terabytes";
+  const Outcome job = run({.placement = one_host(48),
+                           .command = suite("Faults.FourHundredMebibytes*"),
+                           .mca = {traced},
+                           .in_each_rank = "ulimit -v 1048576"});
+  EXPECT_TRUE(job.succeeded());
+  EXPECT_TRUE(job.never_says(as_messages));
+}
+
+TEST(SharedMemory, IsBoundedForTheNode) {
+  if (is_sanitized) GTEST_SKIP() << "AddressSanitizer maps terabytes";
+  EXPECT_TRUE(run({.placement = one_host(6),
+                   .command = suite("Faults.LessThanFiveGibibytes*"),
+                   .mca = {{"coll_tutti_shared_memory", "1G"}}})
+                  .succeeded());
+}
+
 TEST(SharedMemory, TwoJobsOnOneNodeNeverMeet) {
   Job other{.placement = one_host(3), .command = suite("Soak.*", {"--seed=2", "--soak-calls=600"})};
   Job job = other;
@@ -120,6 +138,22 @@ TEST(SharedMemory, TwoJobsOnOneNodeNeverMeet) {
   const Outcome both = run(job);
   EXPECT_TRUE(both.succeeded());
   EXPECT_EQ(both.lines_with("0 failed").size(), 2) << both;
+}
+
+TEST(Errors, ReachTheRightHandlerAndLeaveNothingBehind) {
+  // glibc then overwrites what is freed, so that a later use shows.
+  EXPECT_TRUE(run({.command = suite("Errors.*"), .in_each_rank = "export MALLOC_PERTURB_=165"}).succeeded());
+}
+
+TEST(Tags, OfPersistentRequestsNeverRunOut) { EXPECT_TRUE(run({.command = suite("FewTags.*")}).succeeded()); }
+
+TEST(Operands, OfOpenMpisReductionsNeverOverlapTheResult) {
+  EXPECT_TRUE(run({.placement = one_host(3), .command = suite("Operands.*")}).succeeded());
+}
+
+TEST(Sessions, ALaterOneRaisesTheThreadLevel) {
+  if (open_mpi_major_version() < 5) GTEST_SKIP() << "sessions need Open MPI 5";
+  EXPECT_TRUE(run({.command = suite("Sessions.*", {"--session"})}).succeeded());
 }
 
 class OutOfMemory : public testing::TestWithParam<const char*> {

@@ -10,7 +10,7 @@
 namespace tutti::test {
 namespace {
 
-constexpr const char* semantics = "Data.*:PlanCache.*:Requests.*:Communicators.*:Libraries.*";
+constexpr const char* semantics = "Data.*:PlanCache.*:Requests.*:Communicators.*:Libraries.*:OneRank.*";
 
 struct Setting {
   std::string name;
@@ -45,10 +45,11 @@ class InSetting : public testing::TestWithParam<Setting> {
     if (GetParam().placement[0] != 0 && !has_test_hosts()) GTEST_SKIP() << needs_test_hosts;
   }
 
-  static void expect_success(std::vector<std::string> command) {
+  static void expect_success(std::vector<std::string> command,
+                             std::chrono::seconds limit = std::chrono::minutes(10)) {
     Job job{.placement = GetParam().placement, .command = std::move(command), .mca = GetParam().mca};
     job.mca.emplace("coll_tutti_strict", "1");
-    job.limit = std::chrono::minutes(10);  // the suite has a watchdog for each case
+    job.limit = limit;  // the suite has a watchdog for each case
     const Outcome outcome = run(job);
     EXPECT_TRUE(outcome.succeeded());
     EXPECT_TRUE(outcome.never_says("tutti:"));
@@ -146,7 +147,27 @@ TEST(Memory, HoldsNoPackedCopyOfContiguousData) {
   }
 }
 
-/// Needs about 12 GiB: job_tests --gtest_also_run_disabled_tests --gtest_filter='*Huge*'
+/// From here on is the long set, which scripts/test-long.sh runs.
+class DISABLED_Long : public InSetting {};
+
+class DISABLED_LongSoak : public InSetting {};
+
+TEST_P(DISABLED_Long, EachKindOfCallIsRight) { expect_success(suite("Data.EachKindOfCall")); }
+
+TEST_P(DISABLED_Long, Soak) { expect_success(suite("Soak.*", {own_seed(), "--soak-calls=400"})); }
+
+INSTANTIATE_TEST_SUITE_P(On, DISABLED_Long,
+                         testing::Values(Setting{"SixtyFourRanks", one_host(64)},
+                                         Setting{"SixteenByFour", blocks(16, 4)}),
+                         name_of_setting);
+
+TEST_P(DISABLED_LongSoak, RandomCallsAreRight) {
+  expect_success(suite("Soak.*", {own_seed(), "--soak-calls=1000000"}), std::chrono::hours(2));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, DISABLED_LongSoak, testing::Values(five_ranks, uneven_blocks), name_of_setting);
+
+/// Needs about 12 GiB.
 class DISABLED_Huge : public InSetting {};
 
 TEST_P(DISABLED_Huge, CallsAreRight) {

@@ -3,12 +3,7 @@
 #include <algorithm>
 #include <format>
 
-#if OMPI_MAJOR_VERSION < 5
-#include <mpi-ext.h>
-#define MODES_OF(Name, name) MPI_##Name, MPI_I##name, MPIX_##Name##_init
-#else
-#define MODES_OF(Name, name) MPI_##Name, MPI_I##name, MPI_##Name##_init
-#endif
+#include "tests/mpi/modes.hpp"
 
 namespace tutti::test {
 namespace {
@@ -152,13 +147,7 @@ Call::Arguments Call::arguments_of(const std::optional<Buffer>& buffer) const {
 }
 
 void Call::issue() {
-  const auto call = [this](auto blocking, auto nonblocking, auto persistent, auto... arguments) {
-    switch (case_.mode) {
-      case Mode::blocking: blocking(arguments..., comm_); break;
-      case Mode::nonblocking: nonblocking(arguments..., comm_, &request_); break;
-      case Mode::persistent: persistent(arguments..., comm_, MPI_INFO_NULL, &request_); break;
-    }
-  };
+  const auto call = [this](auto... arguments) { issue_in_mode(case_.mode, comm_, &request_, arguments...); };
   const Arguments s = arguments_of(send_);
   const Arguments r = arguments_of(receive_);
   const Arguments& any = send_ ? s : r;

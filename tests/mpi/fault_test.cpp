@@ -1,5 +1,6 @@
 // The ranks' side of the fault tests. Each changes its process for good, so each needs a job of its own.
 #include <linux/capability.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -117,6 +118,17 @@ TEST_P(OutOfMemory, WithOwnHandler) {
 
 INSTANTIATE_TEST_SUITE_P(Faults, OutOfMemory, testing::ValuesIn(all_modes),
                          [](const auto& tested) { return std::string(name_of(tested.param)); });
+
+TEST(Faults, FourHundredMebibytesAreLeftForTheProgram) {
+  run_case({}, world());
+  void* const room = mmap(nullptr, std::size_t{400} << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT_NE(room, MAP_FAILED) << memory_bytes("VmSize") << " bytes are mapped";
+}
+
+TEST(Faults, LessThanFiveGibibytesAreMapped) {
+  run_case({}, world());
+  EXPECT_LT(memory_bytes("VmSize"), std::int64_t{5} << 30);
+}
 
 /// Prints the System V segments that this rank made, for the test that started the job.
 TEST(Faults, ShowSharedMemory) {

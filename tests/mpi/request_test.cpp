@@ -146,6 +146,31 @@ TEST(Requests, BlockingCallsOnTheParentDuringIdup) {
   }
 }
 
+/// The duplication makes an iallreduce on the parent from the progress loop: before the program's call on the
+/// rank that polls, and after it on the others.
+TEST(Requests, NonblockingCallsOnTheParentDuringIdup) {
+  const Communicator parent = duplicate(world());
+  const auto overlap = [&](const Case& wanted) {
+    if (wanted.mode == Mode::blocking) return;
+    announce(describe(wanted));
+    MPI_Comm child = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm_idup(parent, &child, &request);
+    int done = 0;
+    for (int i = 0; i < 100 && rank_in(parent) == 0; ++i)
+      MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    Call call(wanted, parent);
+    call.start();
+    expect_right(call);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    run_case(wanted, Communicator(child));
+  };
+  // The first two have the very arguments of the duplication's own calls.
+  for (const char* content : {"MPI_MAX/MPI_INT", "MPI_MIN/MPI_INT", "MPI_SUM/MPI_INT"})
+    overlap({.mode = Mode::nonblocking, .content = &predefined(content)});
+  for_each_kind_of_call(parent, overlap);
+}
+
 TEST(Requests, TheyOutliveTheirTypesOperationsAndCommunicator) {
   for (const Mode mode : {Mode::nonblocking, Mode::persistent}) {
     Communicator comm = duplicate(world());
