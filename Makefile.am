@@ -1,12 +1,21 @@
 ACLOCAL_AMFLAGS = -I m4
 
 WARNINGS = -Wall -Wextra -Wshadow $(WERROR)
-AM_CPPFLAGS = -I$(srcdir) -I$(builddir) -D_GNU_SOURCE -DOMPI_SKIP_MPICXX $(MPI_CFLAGS:-I%=-isystem %)
+AM_CPPFLAGS = -I$(srcdir) -I$(builddir) -I$(srcdir)/coll_base/format_once \
+  -D_GNU_SOURCE -DOMPI_SKIP_MPICXX $(MPI_CFLAGS:-I%=-isystem %)
 AM_CFLAGS = -std=gnu23 -fvisibility=hidden $(WARNINGS)
 AM_CXXFLAGS = -std=c++23 -fvisibility=hidden -fvisibility-inlines-hidden $(WARNINGS)
 
+# Programs carry their C++ runtime, as the component does, so they run where GCC 16 is not installed.
+CXXLD = $(CXX) -static-libstdc++
+LIBS = @LIBS@ $(CXX_RUNTIME)
+# For the compiler wrappers that build tutti-peer.
+export OMPI_CXX = $(CXXLD) -static-libgcc
+export MPICH_CXX = $(OMPI_CXX)
+
 BUILT_SOURCES =
 CLEANFILES =
+DISTCLEANFILES = weak_symbols.h
 EXTRA_DIST = autogen.sh
 EXTRA_PROGRAMS =
 check_LTLIBRARIES =
@@ -15,7 +24,7 @@ TESTS = job_tests
 
 # Everything that needs no MPI.
 noinst_LTLIBRARIES = libtutti_base.la
-libtutti_base_la_SOURCES =
+libtutti_base_la_SOURCES = coll_base/format_once/format coll_base/format_once/formatter.cpp
 
 # The commands, apart from main(), so that tests can link them.
 noinst_LTLIBRARIES += libtutti_cli.la
@@ -25,6 +34,7 @@ libtutti_cli_la_LIBADD = libtutti_base.la $(MPI_LIBS)
 bin_PROGRAMS = tutti
 tutti_SOURCES = cli/main.cpp
 tutti_LDADD = libtutti_cli.la
+tutti_LDFLAGS = -Wl,--exclude-libs,ALL
 
 if UNIT_TESTS
 check_PROGRAMS += unit_tests

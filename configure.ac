@@ -8,9 +8,14 @@ AM_SILENT_RULES([yes])
 
 : "${CFLAGS=-O2 -g}"
 : "${CXXFLAGS=-O2 -g}"
+TUTTI_FIND_GCC
 AC_PROG_CC
 AC_PROG_CXX
+# Clang will do for the fuzzer, if it uses GCC 16's library.
+TUTTI_REQUIRE_GCC([C], [$CC], [stddef.h], [__GNUC__ >= 16 || __clang_major__ >= 22])
+TUTTI_REQUIRE_GCC([C++], [$CXX], [cstddef], [_GLIBCXX_RELEASE >= 16])
 LT_INIT([disable-static pic-only])
+TUTTI_OWN_CXX_RUNTIME
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [TUTTI_MISSING([pkg-config], [pkg-config])])
 
@@ -19,14 +24,6 @@ TUTTI_REQUIRE([PMIX], [pmix], [PMIx], [libpmix-dev])
 TUTTI_REQUIRE([HWLOC], [hwloc], [hwloc], [libhwloc-dev])
 
 AC_LANG_PUSH([C++])
-saved_CXXFLAGS=$CXXFLAGS
-CXXFLAGS="$CXXFLAGS -std=c++23"
-AC_MSG_CHECKING([whether $CXX compiles C++23])
-AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <span>]], [[enum class E { e }; using enum E;]])],
-  [AC_MSG_RESULT([yes])],
-  [AC_MSG_RESULT([no])
-   TUTTI_MISSING([A C++23 compiler, such as g++ 12,], [g++], [Or name one with CXX.])])
-CXXFLAGS=$saved_CXXFLAGS
 TUTTI_REQUIRE_HEADER([CLI/Version.hpp], [CLI11], [libcli11-dev])
 TUTTI_REQUIRE_HEADER([nlohmann/json_fwd.hpp], [nlohmann/json], [nlohmann-json3-dev])
 AC_LANG_POP([C++])
@@ -40,6 +37,7 @@ AS_IF([test -z "${LTO_FLAGS+set}" && $CXX -v 2>&1 | grep -q '^gcc version' && $C
 PKG_CHECK_MODULES([GTEST], [gtest_main], [have_gtest=yes], [have_gtest=no])
 PKG_CHECK_MODULES([BENCHMARK], [benchmark], [have_benchmark=yes], [have_benchmark=no])
 PKG_CHECK_MODULES([SIMGRID], [simgrid], [have_simgrid=yes], [have_simgrid=no])
+AC_PATH_PROGS([OLDER_CXX], [g++-12 g++-13 g++-14 g++-15])
 AM_CONDITIONAL([HAVE_GTEST], [test $have_gtest = yes])
 AM_CONDITIONAL([HAVE_BENCHMARK], [test $have_benchmark = yes])
 AM_CONDITIONAL([HAVE_SIMGRID], [test $have_simgrid = yes])

@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+scripts/install-gcc.sh
 [[ -x configure ]] || ./autogen.sh
 mkdir -p build
 cd build

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a command in Debian 13, which has Open MPI 5.0, with this checkout at /tutti. Makes that system in
+# Runs a command in Debian 13, with Open MPI 5.0 and GCC 16, and this checkout at /tutti. Makes that system in
 # build-debian-13/ on first use. Needs root.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -15,7 +15,8 @@ enter() {
     mount --bind "$0" "$0"
     for folder in /dev /proc /sys; do mount --rbind $folder "$0$folder"; done
     mount --bind . "$0/tutti"
-    exec chroot "$0" env --ignore-environment --chdir=/tutti HOME=/root PATH=/usr/sbin:/usr/bin "$@"
+    exec chroot "$0" env --ignore-environment --chdir=/tutti HOME=/root \
+      PATH=/opt/gcc-16/wrappers:/usr/sbin:/usr/bin "$@"
   ' "$root" "$@"
 }
 
@@ -29,4 +30,6 @@ if [[ ! -e $root/ready ]]; then
   enter scripts/install-packages.sh build test
   touch "$root/ready"
 fi
+# Debian 13 has no GCC 16.
+scripts/install-gcc.sh "$root/opt/gcc-16"
 enter "$@"

@@ -1,0 +1,5 @@
+#include <format>
+
+#ifdef TUTTI_FORMATTER
+template TUTTI_FORMATTER;
+#endif
