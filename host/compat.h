@@ -1,6 +1,8 @@
 /* Open MPI's internal headers, and the differences between its versions. */
 #pragma once
 
+#include "weak_symbols.h"
+
 #include "ompi_config.h"
 
 #include "mpi.h"

@@ -3,23 +3,14 @@
 
 #include "host/compat.h"
 #include "host/counters.h"
+#include "host/fit.h"
 
-/* Structures change between release series, so a component built for one must not run in another. */
-static bool fits_host(void) {
-  char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-  int length = 0;
-  PMPI_Get_library_version(version, &length);
-  char expected[32];
-  const int prefix =
-      snprintf(expected, sizeof expected, "Open MPI v%d.%d.", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION);
-  if (strncmp(version, expected, prefix) == 0) return true;
-  const char* rank = getenv("PMIX_RANK");
-  if (rank == NULL || strcmp(rank, "0") == 0) {
-    fprintf(stderr,
-            "tutti: built for %sx but loaded into %.*s; stepping aside. Build Tutti with this Open MPI.\n",
-            expected, (int)strcspn(version, ","), version);
-  }
-  return false;
+static bool fits_host;
+
+/* Open MPI's own record of the rank is in a structure that may not fit either. */
+static bool is_first_rank(void) {
+  const char* rank = getenv("PMIX_RANK") ?: getenv("PMI_RANK");
+  return rank == nullptr || strcmp(rank, "0") == 0;
 }
 
 /* Components open in list order. Tutti must come first, to hide a native rule file from the stock ones. */
@@ -35,19 +26,31 @@ static void move_to_front(void) {
 }
 
 static int register_component(void) {
-  if (!fits_host()) return OMPI_ERR_NOT_AVAILABLE;
+  const char* misfit = tutti_host_misfit();
+  fits_host = misfit == nullptr;
+  if (!fits_host) {
+    if (is_first_rank()) {
+      fprintf(stderr,
+              "tutti: %s; stepping aside. Build Tutti again, with configure OMPI_INFO=<this Open MPI's "
+              "ompi_info>.\n",
+              misfit);
+    }
+    /* Opening fails instead: a failure here would stop a job that names Tutti in --mca coll. */
+    return OMPI_SUCCESS;
+  }
   move_to_front();
   tutti_host_register_counters();
   return tutti_host_register_settings();
 }
 
 static int open_component(void) {
+  if (!fits_host) return OMPI_ERR_NOT_AVAILABLE;
   tutti_open_job(&tutti_host_settings);
   return OMPI_SUCCESS;
 }
 
 static int close_component(void) {
-  tutti_close_job();
+  if (fits_host) tutti_close_job();
   return OMPI_SUCCESS;
 }
 

@@ -1,0 +1,96 @@
+/* Open MPI's structures change between patch releases and with configure options. */
+#include "host/fit.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+
+#include "host/compat.h"
+
+#include "opal/datatype/opal_convertor.h"
+#include "opal/mca/base/mca_base_pvar.h"
+#if OMPI_MAJOR_VERSION == 4
+#include "ompi/mca/rte/rte.h"
+#include "opal/mca/pmix/pmix.h"
+#else
+#include "opal/mca/accelerator/base/base.h"
+#endif
+
+struct structure {
+  const char* name;
+  size_t size; /* in the headers */
+  const opal_class_t* class;
+  const void* variable;
+};
+
+#define CLASS(type) {#type, sizeof(type), .class = OBJ_CLASS(type)}
+#define VARIABLE(name) {#name, sizeof(name), .variable = &(name)}
+
+/* All that this folder reads or embeds, also through Open MPI's inline functions and macros. */
+static const struct structure structures[] = {
+    CLASS(opal_object_t),
+    CLASS(opal_list_t),
+    CLASS(opal_list_item_t),
+    CLASS(opal_pointer_array_t),
+    CLASS(opal_convertor_t),
+    CLASS(opal_datatype_t),
+    CLASS(opal_infosubscriber_t),
+    CLASS(mca_base_component_list_item_t),
+    CLASS(mca_base_pvar_t),
+    CLASS(mca_base_var_t),
+    CLASS(mca_coll_base_module_t),
+    CLASS(ompi_coll_base_nbc_request_t),
+    CLASS(ompi_communicator_t),
+    CLASS(ompi_datatype_t),
+    CLASS(ompi_group_t),
+    CLASS(ompi_op_t),
+    CLASS(ompi_proc_t),
+    CLASS(ompi_request_t),
+    VARIABLE(mca_pml),
+    VARIABLE(ompi_coll_base_framework),
+    VARIABLE(ompi_op_ddt_map),
+    VARIABLE(ompi_request_functions),
+    VARIABLE(opal_process_info),
+#if OMPI_MAJOR_VERSION == 4
+    CLASS(opal_value_t),
+    VARIABLE(opal_pmix),
+    VARIABLE(ompi_process_info),
+#else
+    CLASS(opal_cstring_t),
+    VARIABLE(opal_accelerator_base_selected_component),
+#endif
+};
+
+/* 0 if this Open MPI lacks it. A class knows its size, and the symbol table has a variable's. */
+static size_t size_in_host(const struct structure* structure) {
+  if (structure->class != nullptr) return structure->class->cls_sizeof;
+  Dl_info place;
+  const ElfW(Sym)* symbol = nullptr;
+  const bool found =
+      dladdr1(structure->variable, &place, (void**)&symbol, RTLD_DL_SYMENT) && symbol != nullptr;
+  return found ? symbol->st_size : 0;
+}
+
+const char* tutti_host_misfit(void) {
+  static char difference[2 * MPI_MAX_LIBRARY_VERSION_STRING];
+  char built_for[64];
+  snprintf(built_for, sizeof built_for, "Open MPI v%d.%d.%d%s", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
+           OMPI_RELEASE_VERSION, OMPI_GREEK_VERSION);
+  char release[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  int length = 0;
+  PMPI_Get_library_version(release, &length);
+  release[strcspn(release, ",")] = '\0';
+  if (strcmp(release, built_for) != 0) {
+    snprintf(difference, sizeof difference, "built for %s but loaded into %s", built_for, release);
+    return difference;
+  }
+  for (size_t i = 0; i < sizeof structures / sizeof *structures; ++i) {
+    const size_t size = size_in_host(&structures[i]);
+    if (size == structures[i].size) continue;
+    snprintf(difference, sizeof difference,
+             "built for an %s with other configure options (%s has %zu bytes here, not %zu)", built_for,
+             structures[i].name, size, structures[i].size);
+    return difference;
+  }
+  return nullptr;
+}
