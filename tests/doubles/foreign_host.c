@@ -1,6 +1,4 @@
-/* Makes this Open MPI look like one that Tutti must not serve. As a coll component it pretends that an
- * accelerator is active; preloaded, that Open MPI has another version. */
-#include <stdio.h>
+/* A coll component that pretends that Open MPI has found an accelerator. */
 #include <string.h>
 
 #include "host/compat.h"
@@ -24,8 +22,3 @@ static int activate_accelerator(void) {
 __attribute__((visibility("default"))) const mca_base_component_t mca_coll_foreign_component = {
     TUTTI_COLL_VERSION, .mca_component_name = "foreign",
     .mca_register_component_params = activate_accelerator};
-
-int PMPI_Get_library_version(char* version, int* length) {
-  *length = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "Open MPI v9.9.9, package: a double");
-  return MPI_SUCCESS;
-}

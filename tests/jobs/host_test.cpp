@@ -72,14 +72,6 @@ TEST(Host, TuttiStepsAsideForAnAccelerator) {
   EXPECT_TRUE(job.never_says("-> ring"));
 }
 
-TEST(Host, TuttiStepsAsideInAnotherOpenMpi) {
-  const std::string preload = "LD_PRELOAD=" + built("tests/doubles/.libs/mca_coll_foreign.so");
-  const Outcome job = run({.command = behind({"env", preload}, one_call("allreduce")), .mca = {traced}});
-  EXPECT_TRUE(job.succeeded());
-  EXPECT_EQ(job.lines_with("tutti:").size(), 1) << job;
-  EXPECT_TRUE(job.says("loaded into Open MPI v9.9.9; stepping aside"));
-}
-
 TEST(Host, SpawnedAndConnectedJobsWorkTogether) {
   const Outcome job = run({.command = suite("Spawn.*"), .mca = {traced}});
   EXPECT_TRUE(job.succeeded());

@@ -77,6 +77,10 @@ std::string read_file(const std::string& path) {
 
 std::string ompi_info() { return OMPI_INFO; }
 
+std::string older_compiler() { return OLDER_CXX; }
+
+std::string mpi_flags() { return MPI_FLAGS; }
+
 int open_mpi_major_version() { return OMPI_MAJOR_VERSION; }
 
 Folder::Folder() : path_(std::filesystem::temp_directory_path() / "tutti-test.XXXXXX") {

@@ -28,6 +28,10 @@ std::string quote(std::string_view word);
 std::string read_file(const std::string& path);
 /// The ompi_info of the Open MPI under test.
 std::string ompi_info();
+/// A g++ before 16, or nothing.
+std::string older_compiler();
+/// What a compiler needs to build a program with the Open MPI under test.
+std::string mpi_flags();
 /// 4 or 5.
 int open_mpi_major_version();
 
