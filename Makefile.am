@@ -58,7 +58,9 @@ include tests/start_up.am
 include packaging/packaging.am
 
 # `make tidy/FILE` runs clang-tidy on one source file; scripts/lint.sh does so for all.
-CLANG_TIDY = clang-tidy-22 --quiet --extra-arg=-fno-caret-diagnostics
+# Left alone, it would read the headers of the distribution's GCC.
+CLANG_TIDY = clang-tidy-22 --quiet --extra-arg=-fno-caret-diagnostics \
+  --extra-arg=--gcc-install-dir=$(dir $(shell $(CXX) -print-libgcc-file-name))
 tidy/%.cpp: $(BUILT_SOURCES)
 	$(CLANG_TIDY) $(srcdir)/$*.cpp -- -std=c++23 $(DEFS) $(libtutti_jobs_la_CPPFLAGS) $(SIMGRID_CFLAGS)
 tidy/%.c:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs shellcheck, clang-format and clang-tidy on all code, or the last two on the files given. Needs build/.
+# Runs shellcheck, clang-format and clang-tidy on all code, or the last two on the files given.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,6 +10,12 @@ if (($# == 0)); then
 fi
 clang-format-22 --dry-run --Werror "${files[@]}"
 
+# A folder of its own, so that it can run beside a build.
+if [[ ! -e build-lint/Makefile ]]; then
+  [[ -x configure ]] || ./autogen.sh
+  mkdir -p build-lint
+  env --chdir build-lint ../configure --quiet >/dev/null
+fi
 sources=()
 for file in "${files[@]}"; do [[ $file == *.h || $file == *.hpp ]] || sources+=("tidy/$file"); done
-make --directory build --jobs "$(nproc)" --silent --keep-going "${sources[@]}"
+make --directory build-lint --jobs "$(nproc)" --silent --keep-going "${sources[@]}"

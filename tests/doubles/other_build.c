@@ -7,10 +7,10 @@
 
 static bool is_next_patch(void) { return strcmp(getenv("OTHER_BUILD"), "patch") == 0; }
 
-int PMPI_Get_library_version(char* version, int* length) {
-  *length = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "Open MPI v%d.%d.%d%s, package: a stand-in",
-                     OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION + is_next_patch(),
-                     OMPI_GREEK_VERSION);
+int PMPI_Get_library_version(char* version, int* resultlen) {
+  *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "Open MPI v%d.%d.%d%s, package: a stand-in",
+                        OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION + is_next_patch(),
+                        OMPI_GREEK_VERSION);
   return MPI_SUCCESS;
 }
 
