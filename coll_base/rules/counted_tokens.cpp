@@ -21,7 +21,7 @@ Span word_at(Span rest) {
 Span number_at(Span rest) {
   constexpr std::size_t longest_grouped = 27;
   const Span grouped = run(rest.substr(0, longest_grouped), [](char c) { return is_digit(c) || c == ','; });
-  if (has_thousands_separators(grouped)) return grouped;
+  if (digit_groups(grouped, ",") == grouped) return grouped;
   const Span number = run(rest, [](char c) { return is_name_part(c) || c == '.'; });
   return number.substr(0, number.find_last_not_of('.') + 1);
 }

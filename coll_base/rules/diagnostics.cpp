@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <functional>
+#include <utility>
 
 #include "coll_base/rules/words.hpp"
 
@@ -14,6 +15,14 @@ constexpr std::size_t context_bytes = 100;
 
 std::size_t characters_in(std::string_view utf8) {
   return std::count_if(utf8.begin(), utf8.end(), [](unsigned char c) { return (c & 0xc0U) != 0x80; });
+}
+
+/// Three backticks or tildes, and perhaps the name of a language.
+bool is_markdown_fence(Span line) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  if (!line.starts_with("```") && !line.starts_with("~~~")) return false;
+  line.remove_prefix(std::min(line.find_first_not_of("`~ \t"), line.size()));
+  return std::ranges::all_of(line.substr(0, line.find_last_not_of(" \t") + 1), is_name_part);
 }
 
 }  // namespace
@@ -29,6 +38,10 @@ SourceText::SourceText(std::string text, std::string_view name, bool numbered)
     if (text_[kept++] == '\n') line_starts_.push_back(kept);
   }
   text_.resize(kept);
+  for (int line = 1; std::cmp_less_equal(line, line_starts_.size()); ++line) {
+    const Span fence = line_text(line);
+    if (is_markdown_fence(fence)) text_.replace(line_starts_[line - 1], fence.size(), fence.size(), ' ');
+  }
 }
 
 int SourceText::line_of(Span span) const {

@@ -26,7 +26,7 @@ class SourceText {
   SourceText(const SourceText&) = delete;
   SourceText& operator=(const SourceText&) = delete;
 
-  /// Without a byte-order mark, and with "\n" for every kind of line end.
+  /// Without a byte-order mark and Markdown fences, and with "\n" for every kind of line end.
   std::string_view text() const { return text_; }
   const std::string& name() const { return *name_; }
   int line_of(Span span) const;

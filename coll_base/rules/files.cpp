@@ -20,10 +20,11 @@ Format family_of(std::string_view text) {
   for (bool is_first = true; !text.empty();) {
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    line = line.substr(0, line.find('#'));
+    line = line.substr(0, std::min(line.find('#'), line.find("//")));
     const std::size_t start = line.find_first_not_of(" \t");
     if (start == std::string_view::npos) continue;
-    if (std::exchange(is_first, false) && line[start] == '{') return Format::json;
+    if ((std::exchange(is_first, false) && line[start] == '{') || line.contains("\"collectives\""))
+      return Format::json;
     if (line.find("->") != std::string_view::npos) {
       ++with_arrow;
     } else if (is_digit(line[start]) || normal_name(line.substr(start, 10)) == "rule_file_") {

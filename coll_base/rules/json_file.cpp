@@ -66,7 +66,8 @@ class JsonReader {
   }
 
   static bool is_infinite(const JsonValue* value) {
-    return value != nullptr && value->kind == Kind::string && normal_name(value->text.substr(0, 3)) == "inf";
+    return value != nullptr && value->kind == Kind::string &&
+           (normal_name(value->text.substr(0, 3)) == "inf" || means_no_limit(value->text));
   }
 
   /// Empty if the member is missing, or after an error.

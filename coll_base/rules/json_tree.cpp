@@ -13,15 +13,32 @@ namespace {
 using Json = nlohmann::json;
 using Kind = JsonValue::Kind;
 
-std::string without_trailing_commas(std::string_view text) {
+/// Blanks the comments and trailing commas that people write but JSON lacks. All else keeps its place.
+std::string as_strict_json(std::string_view text) {
   std::string result(text);
   bool in_string = false;
-  for (std::size_t i = 0; i < result.size(); ++i) {
-    if (result[i] == '"') in_string = !in_string;
-    if (in_string && result[i] == '\\') ++i;
-    if (in_string || result[i] != ',') continue;
-    const std::size_t next = result.find_first_not_of(" \t\n", i + 1);
-    if (next != std::string::npos && (result[next] == '}' || result[next] == ']')) result[i] = ' ';
+  std::size_t comma = std::string::npos;  // if nothing has followed it yet
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::string_view rest = text.substr(i);
+    const char c = rest.front();
+    std::size_t comment = 0;
+    if (in_string) {
+      in_string = c != '"';
+      if (c == '\\') ++i;
+    } else if (c == '#' || rest.starts_with("//")) {
+      comment = std::min(rest.find('\n'), rest.size());
+    } else if (rest.starts_with("/*")) {
+      const std::size_t end = rest.find("*/", 2);
+      if (end == std::string_view::npos) break;  // the parser reports it
+      comment = end + 2;
+    } else if (!is_blank(c) && c != '\n') {
+      if (comma != std::string::npos && (c == '}' || c == ']')) result[comma] = ' ';
+      comma = c == ',' ? i : std::string::npos;
+      in_string = c == '"';
+    }
+    if (comment == 0) continue;
+    result.replace(i, comment, comment, ' ');
+    i += comment - 1;
   }
   return result;
 }
@@ -35,8 +52,8 @@ class Cursor : public std::streambuf {
 
 class TreeBuilder final : public Json::json_sax_t {
  public:
-  TreeBuilder(std::string_view text, const Cursor& cursor, Diagnostics& diagnostics)
-      : text_(text), cursor_(cursor), diagnostics_(diagnostics), open_(1) {}
+  TreeBuilder(std::string_view text, std::string_view strict, const Cursor& cursor, Diagnostics& diagnostics)
+      : text_(text), strict_(strict), cursor_(cursor), diagnostics_(diagnostics), open_(1) {}
 
   JsonValue take_root() { return std::move(open_.front().children.front()); }
 
@@ -69,7 +86,7 @@ class TreeBuilder final : public Json::json_sax_t {
 
  private:
   Span take_token(Kind kind) {
-    const std::size_t start = text_.find_first_not_of(" \t\n,:", end_);
+    const std::size_t start = strict_.find_first_not_of(" \t\n,:", end_);
     // The parser has looked one character past a number.
     end_ = kind == Kind::number ? std::min(text_.find_first_not_of("+-.0123456789eE", start), text_.size())
                                 : cursor_.offset();
@@ -105,6 +122,7 @@ class TreeBuilder final : public Json::json_sax_t {
   }
 
   std::string_view text_;
+  std::string_view strict_;
   const Cursor& cursor_;
   Diagnostics& diagnostics_;
   std::vector<JsonValue> open_;  ///< the first holds the root
@@ -116,10 +134,10 @@ class TreeBuilder final : public Json::json_sax_t {
 }  // namespace
 
 JsonValue parse_json(std::string_view text, Diagnostics& diagnostics) {
-  std::string strict = without_trailing_commas(text);
+  std::string strict = as_strict_json(text);
   Cursor cursor(strict);
   std::istream stream(&cursor);
-  TreeBuilder builder(text, cursor, diagnostics);
+  TreeBuilder builder(text, strict, cursor, diagnostics);
   Json::sax_parse(stream, &builder);
   return builder.take_root();
 }

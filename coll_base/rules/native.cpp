@@ -2,10 +2,11 @@
 //
 //   rule      = collective {"," collective} {condition} "->" algorithm {parameter "=" number}
 //   condition = key "=" range {"," range}  |  ("mode" | "level" | "cpu") "=" name {"," name}
-//   range     = number | [number] ".." [number]
+//   range     = number | [number] ".." [number | "inf" | "max"]
 //
 // After a fault the parser goes on with the next part of the rule, so that one pass finds them all.
 #include <algorithm>
+#include <bit>
 #include <format>
 
 #include "coll_base/rules/native_lexer.hpp"
@@ -81,7 +82,8 @@ class Parser {
       fail({lexer_.previous().end(), lexer_.previous().end()},
            std::format("expected {} after {}", what, quote(lexer_.previous())));
     }
-    fail(lexer_.peek().text, std::format("expected {}, found {}", what, quote(lexer_.peek().text)));
+    fail(lexer_.peek().text, std::format("expected {}, found {}{}", what, quote(lexer_.peek().text),
+                                         lexer_.at("\x1b") ? ", which starts a terminal's colour code" : ""));
   }
 
   void parse_collectives() {
@@ -204,17 +206,35 @@ class Parser {
       }
       intervals.push_back(parse_range(key));
     } while (lexer_.take_if(","));
-    if (key.is_size && intervals.size() > 1) warn_of_thousands(join_spans(start, lexer_.previous()));
     return make_values(std::move(intervals));
   }
 
-  void warn_of_thousands(Span list) {
-    for (Span rest = list; !rest.empty();) {
-      const Span side = rest.substr(0, rest.find(".."));
-      if (has_thousands_separators(side)) {
-        reading_.warning(side, "{} is a list of sizes; write one number without commas", quote(side));
+  /// Looks at the next number. Commas also make lists, so "128,256" is ambiguous where a list may stand.
+  void check_digit_groups(bool is_size, bool may_be_list) {
+    const Span rest(lexer_.peek().text.begin(), reading_.source().text().end());
+    for (const std::string_view separator : {",", ".", "'", "_", " ", "\xc2\xa0", "\xe2\x80\xaf"}) {
+      const Span groups = digit_groups(rest, separator);
+      if (groups.empty()) continue;
+      const Span after = rest.substr(groups.size());
+      if (separator == "." && !after.empty() && is_letter(after.front())) return;  // a fraction, as in 1.500M
+      std::string digits(groups);
+      std::erase_if(digits, [](char c) { return !is_digit(c); });
+      if (separator == "," && may_be_list && !groups.contains(",0")) {
+        const bool is_in_longer_list = lexer_.previous() == "," || after.starts_with(',');
+        const bool joins_two_ranges = lexer_.previous() == ".." && after.starts_with("..");
+        const std::uint64_t value = parse_size(digits).value_or(1);
+        if (is_in_longer_list || joins_two_ranges || !(is_size || std::has_single_bit(value))) return;
+        if (!is_size || value % 1024 != 0) {
+          return reading_.warning(
+              groups,
+              "{} is read as a list; write '{}' for one number, or a space after each comma "
+              "for a list",
+              quote(groups), digits);
+        }
       }
-      rest.remove_prefix(std::min(side.size() + 2, rest.size()));
+      fail(groups,
+           std::format("{} has a thousands separator; write '{}'{}", quote(groups), digits,
+                       separator == "," && may_be_list ? ", or a space after each comma for a list" : ""));
     }
   }
 
@@ -222,10 +242,15 @@ class Parser {
     const Span start = lexer_.peek().text;
     Interval range;
     if (!lexer_.at("..")) range.first = parse_number(key.is_size);
-    const bool misspelt = lexer_.at("-") || lexer_.at(":") || lexer_.at("+");
+    const bool misspelt =
+        lexer_.at("-") || lexer_.at(":") || lexer_.at("+") || lexer_.at("–") || lexer_.at("…");
     if (!misspelt && !lexer_.at("..")) return {range.first, range.first};
     lexer_.take();
-    if (lexer_.at(Kind::number) || start == "..") range.last = parse_number(key.is_size);
+    if (means_no_limit(lexer_.peek().text)) {
+      lexer_.take();
+    } else if (lexer_.at(Kind::number) || start == "..") {
+      range.last = parse_number(key.is_size);
+    }
     if (misspelt) refuse_spelling(start, spell(range, key.is_size));
     if (range.first > range.last) {
       fail(join_spans(start, lexer_.previous()), std::format("this range is empty; did you mean '{}'?",
@@ -234,8 +259,9 @@ class Parser {
     return range;
   }
 
-  std::uint64_t parse_number(bool is_size) {
+  std::uint64_t parse_number(bool is_size, bool may_be_list = true) {
     if (!lexer_.at(Kind::number)) expected("a number");
+    check_digit_groups(is_size, may_be_list);
     Span where = lexer_.take();
     std::string text(where);
     if (is_size && lexer_.at(Kind::name) && unit_factor(lexer_.peek().text)) {
@@ -254,7 +280,7 @@ class Parser {
     const auto parameter = find_name<Parameter>(parameter_names, name);
     if (!parameter) return skip_unknown_setting(written);
     if (!lexer_.take_if("=")) expected("'='");
-    const std::uint64_t value = parse_number(is_size(*parameter));
+    const std::uint64_t value = parse_number(is_size(*parameter), false);
     auto& setting = line_.settings[index_of(*parameter)];
     if (setting) reading_.error(written, "'{}' is given twice", name);
     setting = {join_spans(written, lexer_.previous()), value};

@@ -45,7 +45,8 @@ class NativeLexer {
     while (!rest_.empty() && (is_blank(rest_.front()) || rest_.starts_with(no_break_space))) {
       rest_.remove_prefix(is_blank(rest_.front()) ? 1 : no_break_space.size());
     }
-    if (rest_.starts_with('#')) rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+    if (rest_.starts_with('#') || rest_.starts_with("//"))
+      rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
   }
 
   /// The first character, and those after it for which `belongs(character, next)` holds.

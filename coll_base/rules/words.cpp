@@ -1,6 +1,7 @@
 #include "coll_base/rules/words.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <format>
@@ -100,7 +101,8 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
 }
 
 std::string explain_bad_number(std::string_view text) {
-  if (has_thousands_separators(text)) return std::format("write {} without commas", quote(text));
+  if (!digit_groups(text, ",").empty())
+    return std::format("{} has a thousands separator; write it without commas", quote(text));
   double value = 0;
   const auto [unit, error] = std::from_chars(text.begin(), text.end(), value);
   if (error == std::errc::invalid_argument || !std::isfinite(value)) {
@@ -117,12 +119,23 @@ std::string explain_bad_number(std::string_view text) {
                      spell_size(static_cast<Bytes>(value)));
 }
 
-bool has_thousands_separators(std::string_view text) {
-  if (text.size() < 5 || text.size() % 4 == 0 || text.front() == '0') return false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if ((text.size() - i) % 4 == 0 ? text[i] != ',' : !is_digit(text[i])) return false;
-  }
-  return true;
+std::string_view digit_groups(std::string_view text, std::string_view separator) {
+  const auto digits_at = [text](std::size_t start) {
+    return std::min(text.find_first_not_of("0123456789", start), text.size()) - start;
+  };
+  const std::size_t head = digits_at(0);
+  if (head == 0 || head > 3 || text.front() == '0') return {};
+  constexpr std::size_t longest = 48;
+  std::size_t end = head;
+  while (end < longest && text.substr(end).starts_with(separator) && digits_at(end + separator.size()) == 3)
+    end += separator.size() + 3;
+  return text.substr(0, end == head ? 0 : end);
+}
+
+bool means_no_limit(std::string_view word) {
+  constexpr std::array<std::string_view, 7> words{"inf",       "infinity", "infinite", "max",
+                                                  "unlimited", "*",        "∞"};
+  return std::ranges::contains(words, normal_name(word));
 }
 
 }  // namespace tutti

@@ -46,7 +46,10 @@ std::optional<std::uint64_t> parse_size(std::string_view text);
 /// Why `parse_size` refuses the text, and what to write.
 std::string explain_bad_number(std::string_view text);
 
-/// Looks like "65,536".
-bool has_thousands_separators(std::string_view text);
+/// The start of `text` if it is like "1,048,576", and otherwise nothing.
+std::string_view digit_groups(std::string_view text, std::string_view separator);
+
+/// "inf", "max" and their like, for the end of a range.
+bool means_no_limit(std::string_view word);
 
 }  // namespace tutti

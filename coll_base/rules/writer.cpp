@@ -57,9 +57,16 @@ std::string spell(const Conditions& conditions) {
   std::string text;
   for (const Key& key : condition_keys) {
     std::string separator = std::format("{}{}=", text.empty() ? "" : " ", key.name);
+    const Interval* previous = nullptr;
     for (const Interval& interval : conditions.*key.values) {
+      // Without a space, 16,384 would read as one number.
+      if (previous != nullptr && key.is_size && interval.first >= 100 && interval.first < 1000 &&
+          (previous->first == previous->last || interval.first == interval.last)) {
+        separator += ' ';
+      }
       text += separator + spell(interval, key.is_size);
       separator = ",";
+      previous = &interval;
     }
   }
   return text;

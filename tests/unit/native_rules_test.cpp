@@ -116,7 +116,6 @@ TEST(NativeRules, AWrongRuleShadowsNothing) {
 TEST(NativeRules, WarnsOfRulesThatNoCallReaches) {
   for (const auto& [text, message] :
        Cases{{"bcast -> binomial radix=3 fanout=2", "binomial ignores 'fanout'"},
-             {"bcast bytes=65,536.. -> chain", "'65,536' is a list of sizes"},
              {"ibcast mode=blocking -> chain", "can never apply"},
              {"bcast nodes=4 ppn=2 ranks=9.. -> chain", "no communicator has"},
              {"bcast nodes=4.. ranks=..3 -> chain", "no communicator has"},
