@@ -51,6 +51,7 @@ include coll_base/core.am
 include coll_base/rules/rules.am
 include coll_base/verify/verify.am
 include engine/component.am
+include engine/start_up.am
 include cli/measure.am
 include cli/profile.am
 include tests/tests.am

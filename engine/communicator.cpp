@@ -2,8 +2,6 @@
 
 #include <format>
 
-#include "engine/host_text.hpp"
-
 namespace tutti::engine {
 namespace {
 
@@ -19,15 +17,8 @@ Communicator::Communicator(MPI_Comm comm, int rank, std::shared_ptr<const Member
       site_{&membership_->layout, rank, membership_->domains},
       size_(membership_->layout.shape().ranks),
       first_tag_(tutti_host_reserve_tags(comm, fixed_tags)),
-      selector_(&job().selector_for(membership_->layout.shape())) {
-  if (const HostText text{tutti_host_info(comm, "tutti_rules")}) {
-    LoadedRules loaded = load_inline_rules(text.get(), "tutti_rules");
-    job().report(loaded, rank == 0);
-    own_rules_ = std::move(loaded.rules);
-    own_selector_ = std::make_unique<Selector>(std::vector<const Rules*>{&own_rules_, &job().rules()},
-                                               selector_->shape(), job().cpu());
-    selector_ = own_selector_.get();
-  }
+      rules_(comm, rank, membership_->layout.shape()),
+      selector_(&rules_.selector()) {
   if (job().traces() && rank == 0) trace_ = std::make_unique<Trace>(*selector_);
 }
 
@@ -40,6 +31,7 @@ LocalPtr<PreparedCall> Communicator::prepare_anew(const Call& call) {
   auto prepared = LocalPtr<PreparedCall>::make();
   prepared->call = call;
   if (moves_nothing(call, size_)) return prepared;
+  rules_.settle();
   const Query query = query_of(call, size_);
   prepared->decision = selector_->decide(query);
   prepared->is_for_stock = prepared->decision.whole->algorithm->is_stock();

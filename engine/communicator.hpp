@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/communicator_rules.hpp"
 #include "engine/job.hpp"
 #include "engine/persistent_tags.hpp"
 #include "engine/plan_cache.hpp"
@@ -83,8 +84,7 @@ class Communicator final : public tutti_communicator, public Messenger, private 
   Site site_;
   int size_;
   int first_tag_;
-  Rules own_rules_;
-  std::unique_ptr<Selector> own_selector_;
+  CommunicatorRules rules_;
   const Selector* selector_;
   std::array<std::unique_ptr<Caches>, all_modes.size()> caches_;
   std::array<std::unique_ptr<Stream>, fixed_streams> streams_;

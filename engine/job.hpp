@@ -7,14 +7,12 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <tuple>
 
-#include "coll_base/rules/sources.hpp"
-#include "coll_base/selector.hpp"
 #include "engine/arena.hpp"
 #include "engine/channel.hpp"
 #include "engine/profiler.hpp"
 #include "engine/roster.hpp"
+#include "engine/rule_book.hpp"
 #include "host/callbacks.h"
 
 namespace tutti::engine {
@@ -33,11 +31,13 @@ class Job {
   /// Reads the rules and publishes this process's card. It runs before the job's start-up fence.
   explicit Job(const tutti_settings& settings);
 
-  /// Reads the others' cards, the first time. Stops the job if they disagree.
-  void join();
+  /// For each new communicator. The first time, it learns of the other processes, and stops the job if they
+  /// disagree.
+  void join(MPI_Comm comm);
   /// Why Tutti serves no communicator of this job, or nothing.
-  const std::string& obstacle() const { return roster_->obstacle(); }
+  const std::string& obstacle() const { return obstacle_; }
 
+  const Roster& roster() const { return *roster_; }
   Cpu cpu() const { return roster_->cpu(); }
   /// Of each stream, since a short-lived one would not earn back the time that they take to set up.
   std::uint64_t calls_before_mailboxes() const { return calls_before_mailboxes_; }
@@ -53,8 +53,8 @@ class Job {
   /// Null for a communicator that spans jobs.
   std::shared_ptr<const Membership> membership_of(MPI_Comm comm, int rank, int size);
   void forget(MPI_Comm comm, std::shared_ptr<const Membership> membership);
-  const Rules& rules() const { return rules_.loaded.rules; }
-  const Selector& selector_for(const Shape& shape);
+  /// For a communicator that is made now.
+  std::shared_ptr<Edition> current_rules();
 
   /// Both throw std::runtime_error.
   Arena& arena();
@@ -62,22 +62,28 @@ class Job {
 
  private:
   void make_arena(const char* size);
+  void meet_the_others(CardReader& cards, const std::optional<NodeIds>& roll_call);
+  void report_start();
 
   tutti_host_process process_{};
+  int priority_;
   bool traces_;
   bool is_strict_;
+  bool has_joined_ = false;
   bool is_crowded_ = false;
   std::uint64_t calls_before_mailboxes_;
   std::string profile_path_;
-  JobRules rules_;
+  RuleBook rules_;
+  LoadedRules complaints_;  ///< about the rules and settings, for when a rank can speak for all
   std::optional<Arena> arena_;
   std::string why_no_arena_;
-  std::optional<Roster> roster_;
+  Card card_;
+  std::optional<Roster> roster_;  ///< a process that has an obstacle of its own may do without
+  std::string obstacle_;
   std::unique_ptr<Profiler> profiler_;
 
   std::mutex mutex_;
   std::map<const void*, std::weak_ptr<const Membership>> memberships_;
-  std::map<std::tuple<int, int, int, bool>, Selector> selectors_;
   std::map<std::uint32_t, Segment> peer_segments_;
   std::set<std::string> traced_;
 };

@@ -41,7 +41,7 @@ void tutti_close_job() {
 
 void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle, tutti_communicator** adopted) try {
   *adopted = nullptr;
-  current_job->join();
+  current_job->join(comm);
 
   if (obstacle == nullptr && !current_job->obstacle().empty()) obstacle = current_job->obstacle().c_str();
   if (obstacle == nullptr) {

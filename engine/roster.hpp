@@ -1,56 +1,44 @@
-// What the job's processes tell each other at start-up, through PMIx.
+// Where the job's processes are, and what they have in common.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "coll_base/layout.hpp"
-#include "coll_base/rules/sources.hpp"
-#include "engine/segment.hpp"
-#include "host/host.h"
+#include "engine/card.hpp"
+#include "engine/roll_call.hpp"
 
 namespace tutti::engine {
 
-struct Card {
-  std::uint64_t fingerprint = 0;
-  std::uint64_t node_id = 0;
-  SegmentName segment;
-  Domain domain;
-  Cpu cpu = Cpu::other;
-  bool is_unsupported = false;
-  bool allows_mailboxes = false;
-};
-
-/// `agreed` is what must be equal on all ranks.
-void publish_card(const tutti_host_process& process, const SegmentName& segment,
-                  std::span<const JobRules::Source> agreed);
-
 class Roster {
  public:
-  /// Stops the job, with one message, if its processes disagree or one of them lacks Tutti.
-  explicit Roster(const tutti_host_process& process);
+  /// After a roll call it reads only the cards of this node, and otherwise all. Stops the job, with one
+  /// message, if the processes disagree or one of them lacks Tutti, unless all will step aside anyway.
+  Roster(const tutti_host_process& process, CardReader& cards, const std::optional<NodeIds>& roll_call);
 
   /// Small numbers, by rank in the job.
   const std::vector<std::uint32_t>& nodes() const { return nodes_; }
-  /// Of a process on this node.
-  const Card& card_of(std::uint32_t rank) const { return neighbours_.at(rank); }
+  /// The processes of this node, by rank in the job.
+  const std::map<std::uint32_t, Card>& neighbours() const { return neighbours_; }
+  bool neighbours_all_have_arenas() const;
+  bool has_monitored_neighbour() const;
+  bool is_crowded() const { return is_crowded_; }
   Cpu cpu() const { return cpu_; }
-  /// Whether all processes of this node do.
-  bool allows_mailboxes() const { return allows_mailboxes_; }
   const std::string& obstacle() const { return obstacle_; }
+  /// False only with an obstacle.
+  bool all_agree() const { return all_agree_; }
 
  private:
+  NodeIds read_all_cards(const tutti_host_process& process, CardReader& cards);
+
   std::vector<std::uint32_t> nodes_;
   std::map<std::uint32_t, Card> neighbours_;
-  Cpu cpu_ = this_cpu();
-  bool allows_mailboxes_ = false;
+  Cpu cpu_;
+  bool is_crowded_ = false;
+  bool all_agree_ = true;
   std::string obstacle_;
 };
-
-/// One process prints the message and ends the job; the others wait for that.
-[[noreturn]] void stop_job(bool speaks, const std::string& message);
 
 }  // namespace tutti::engine

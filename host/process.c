@@ -3,7 +3,9 @@
 
 #include "host/accelerator.h"
 #include "host/compat.h"
+#include "host/start_up.h"
 
+#include "ompi/mca/coll/base/coll_tags.h"
 #include "ompi/runtime/params.h"
 #include "opal/mca/hwloc/base/base.h"
 #include "opal/runtime/opal_params.h"
@@ -17,7 +19,7 @@
 #endif
 
 /* Smaller nodes are flat anyway, so they are spared loading the topology. */
-enum { fewest_ranks_for_a_tree = 5, patience_seconds = 5 };
+enum { fewest_ranks_for_a_tree = 5 };
 
 static int16_t only_object(hwloc_const_cpuset_t binding, hwloc_obj_type_t type) {
   hwloc_obj_t object = NULL;
@@ -88,14 +90,24 @@ bool tutti_host_publish(const char* key, const void* data, size_t size) {
   return status == OPAL_SUCCESS;
 }
 
+/* How far PMIx goes for a value. */
+enum effort { in_this_process, in_the_server, until_it_comes };
+
+/* A process that lacks Tutti shows only as a time-out. Without a fence in MPI_Init, so does one that is late.
+ */
+static int patience_seconds(void) { return opal_pmix_base_async_modex && ompi_async_mpi_init ? 300 : 5; }
+
 #if OMPI_MAJOR_VERSION == 4
-static void* fetch(const opal_process_name_t* name, const char* key, bool waits, size_t* size) {
+static void* fetch(const opal_process_name_t* name, const char* key, enum effort effort, size_t* size) {
+  const bool waits = effort == until_it_comes;
   opal_list_t directives;
   OBJ_CONSTRUCT(&directives, opal_list_t);
   opal_value_t* directive = OBJ_NEW(opal_value_t);
-  directive->key = strdup(waits ? OPAL_PMIX_TIMEOUT : OPAL_PMIX_OPTIONAL);
+  directive->key = strdup(waits                     ? OPAL_PMIX_TIMEOUT
+                          : effort == in_the_server ? OPAL_PMIX_IMMEDIATE
+                                                    : OPAL_PMIX_OPTIONAL);
   directive->type = waits ? OPAL_INT : OPAL_BOOL;
-  if (waits) directive->data.integer = patience_seconds;
+  if (waits) directive->data.integer = patience_seconds();
   if (!waits) directive->data.flag = true;
   opal_list_append(&directives, &directive->super);
   opal_value_t* value = NULL;
@@ -110,13 +122,17 @@ static void* fetch(const opal_process_name_t* name, const char* key, bool waits,
   return data;
 }
 #else
-static void* fetch(const opal_process_name_t* name, const char* key, bool waits, size_t* size) {
+static void* fetch(const opal_process_name_t* name, const char* key, enum effort effort, size_t* size) {
+  const bool waits = effort == until_it_comes;
   pmix_proc_t process;
   OPAL_PMIX_CONVERT_NAME(&process, name);
   pmix_info_t directive;
-  const int seconds = patience_seconds;
-  PMIx_Info_load(&directive, waits ? PMIX_TIMEOUT : PMIX_OPTIONAL, waits ? &seconds : NULL,
-                 waits ? PMIX_INT : PMIX_BOOL);
+  const int seconds = patience_seconds();
+  PMIx_Info_load(&directive,
+                 waits                     ? PMIX_TIMEOUT
+                 : effort == in_the_server ? PMIX_IMMEDIATE
+                                           : PMIX_OPTIONAL,
+                 waits ? &seconds : NULL, waits ? PMIX_INT : PMIX_BOOL);
   pmix_value_t* value = NULL;
   void* data = NULL;
   if (PMIx_Get(&process, key, &directive, 1, &value) == PMIX_SUCCESS && value != NULL) {
@@ -132,9 +148,12 @@ static void* fetch(const opal_process_name_t* name, const char* key, bool waits,
 
 void* tutti_host_fetch(uint32_t rank, const char* key, bool patience, size_t* size) {
   const opal_process_name_t name = {.jobid = OPAL_PROC_MY_NAME.jobid, .vpid = rank};
-  void* data = fetch(&name, key, false, size);
-  return data == NULL && patience ? fetch(&name, key, true, size) : data;
+  void* data = fetch(&name, key, in_this_process, size);
+  return data != NULL ? data : fetch(&name, key, patience ? until_it_comes : in_the_server, size);
 }
+
+/* To the stock components, these messages look like a first allgather. */
+int tutti_host_greeting_tag(void) { return MCA_COLL_BASE_TAG_ALLGATHER; }
 
 void tutti_host_stop_job(void) {
   ompi_rte_abort(1, NULL);
@@ -142,6 +161,12 @@ void tutti_host_stop_job(void) {
 }
 
 bool tutti_host_uses_threads(void) { return opal_using_threads(); }
+
+#if OMPI_MAJOR_VERSION == 4
+extern bool ompi_mpi_yield_when_idle; /* exported, but in no header */
+#endif
+
+bool tutti_host_will_yield(void) { return ompi_mpi_yield_when_idle; }
 
 static bool is_yield_held_back = false;
 

@@ -2,8 +2,10 @@
 #include <stdio.h>
 
 #include "host/compat.h"
+#include "host/start_up.h"
 
 #include "opal/mca/base/mca_base_var.h"
+#include "opal/mca/base/mca_base_var_group.h"
 
 struct tutti_settings tutti_host_settings;
 
@@ -83,6 +85,34 @@ char* tutti_host_setting(const char* component, const char* name) {
   char* value = value_of(index);
   mca_base_var_deregister(index);
   return value;
+}
+
+int tutti_host_writable_setting(const char* component, const char* name) {
+  const mca_base_var_t* variable = NULL;
+  const int index = mca_base_var_find("ompi", "coll", component, name);
+  if (index < 0 || mca_base_var_get(index, &variable) != OPAL_SUCCESS) return -1;
+  const bool is_writable = (variable->mbv_flags & MCA_BASE_VAR_FLAG_SETTABLE) != 0;
+  return is_writable && variable->mbv_type == MCA_BASE_VAR_TYPE_INT ? index : -1;
+}
+
+int tutti_host_read_setting(int handle) {
+  const int* value = NULL;
+  return mca_base_var_get_value(handle, &value, NULL, NULL) == OPAL_SUCCESS ? *value : 0;
+}
+
+void tutti_host_list_settings(const char* component, void (*note)(void* owner, const char* name),
+                              void* owner) {
+  const mca_base_var_group_t* group = NULL;
+  const int index = mca_base_var_group_find("ompi", "coll", component);
+  if (index < 0 || mca_base_var_group_get(index, &group) != OPAL_SUCCESS) return;
+  const int* members = OPAL_VALUE_ARRAY_GET_BASE(&group->group_vars, int);
+  for (size_t i = 0; i < group->group_vars.array_size; ++i) {
+    const mca_base_var_t* variable = NULL;
+    if (mca_base_var_get(members[i], &variable) == OPAL_SUCCESS &&
+        variable->mbv_source != MCA_BASE_VAR_SOURCE_DEFAULT) {
+      note(owner, variable->mbv_variable_name);
+    }
+  }
 }
 
 bool tutti_host_monitors_messages(void) {

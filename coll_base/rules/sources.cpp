@@ -72,12 +72,9 @@ class JobLoader {
       job_.has_native_rules = true;
       add(load_inline_rules(*text, "coll_tutti_rules"), "coll_tutti_rules=" + quote(*text));
     }
-    for (const Component component : {Component::tuned, Component::libnbc}) {
-      for (ForcedAlgorithm& forced : load_forced_algorithms(component, lookup_)) {
-        if (component == Component::tuned && is_switched_off("tuned", forced.setting)) continue;
-        add(std::move(forced.loaded), std::move(forced.setting));
-      }
-    }
+    job_.first_forced = job_.loaded.rules.size();
+    add_forced();
+    job_.forced_count = job_.loaded.rules.size() - job_.first_forced;
     // From Open MPI 5 on, HAN's file also comes before tuned's.
     add_file("tutti");
     add_file("han");
@@ -86,7 +83,21 @@ class JobLoader {
     return std::move(job_);
   }
 
+  LoadedRules load_forced() {
+    add_forced();
+    return std::move(job_.loaded);
+  }
+
  private:
+  void add_forced() {
+    for (const Component component : {Component::tuned, Component::libnbc}) {
+      for (ForcedAlgorithm& forced : load_forced_algorithms(component, lookup_)) {
+        if (component == Component::tuned && is_switched_off("tuned", forced.setting)) continue;
+        add(std::move(forced.loaded), std::move(forced.setting));
+      }
+    }
+  }
+
   std::optional<std::string> setting(const std::string& component, const std::string& name) const {
     auto text = lookup_(component, name);
     return text && !text->empty() ? text : std::nullopt;
@@ -195,5 +206,9 @@ class JobLoader {
 }  // namespace
 
 JobRules load_job_rules(const SettingLookup& lookup) { return JobLoader(lookup).load(); }
+
+LoadedRules load_forced_rules(const SettingLookup& lookup) { return JobLoader(lookup).load_forced(); }
+
+std::uint64_t checksum_of(const LoadedRules& loaded) { return Checksum(loaded).value(); }
 
 }  // namespace tutti

@@ -24,6 +24,9 @@ struct LoadedRules {
 /// Rules in the native language, such as the value of the `tutti_rules` info key.
 LoadedRules load_inline_rules(std::string_view text, std::string_view source_name);
 
+/// Equal for rules that decide alike, however they are spelled.
+std::uint64_t checksum_of(const LoadedRules& loaded);
+
 /// The value of the MCA parameter coll_COMPONENT_NAME, if the user has set it. Enumerations come as
 /// numbers or as names.
 using SettingLookup =
@@ -42,8 +45,13 @@ struct JobRules {
   /// misread.
   std::vector<std::string> hidden_from;
   bool has_native_rules = false;
+  /// Where the forced algorithms stand among the rules.
+  std::size_t first_forced = 0;
+  std::size_t forced_count = 0;
 };
 
 JobRules load_job_rules(const SettingLookup& lookup);
+/// Only the forced algorithms.
+LoadedRules load_forced_rules(const SettingLookup& lookup);
 
 }  // namespace tutti
