@@ -5,12 +5,39 @@
 #include "host/counters.h"
 #include "host/fit.h"
 
-static bool fits_host;
+static const char* const misfit_key = "tutti.misfit";
+static const char* misfit;
 
-/* Open MPI's own record of the rank is in a structure that may not fit either. */
-static bool is_first_rank(void) {
-  const char* rank = getenv("PMIX_RANK") ?: getenv("PMI_RANK");
-  return rank == nullptr || strcmp(rank, "0") == 0;
+/* From the launcher, since Open MPI's own record is in a structure that may not fit. -1 outside a job. */
+static int launched_rank(void) { return atoi(getenv("PMIX_RANK") ?: getenv("PMI_RANK") ?: "-1"); }
+
+static void report_misfit(void) {
+  fprintf(stderr,
+          "tutti: %s; stepping aside. Build Tutti again, with configure OMPI_INFO=<this Open MPI's "
+          "ompi_info>.\n",
+          misfit);
+}
+
+/* Other hosts may have the right Open MPI, and their ranks must step aside too. */
+static int open_as_misfit(void) {
+  const int rank = launched_rank();
+  if (rank >= 0 && tutti_host_can_tell_others() && tutti_decline_job(misfit) &&
+      tutti_host_publish(misfit_key, "", 1)) {
+    return OMPI_SUCCESS;
+  }
+  if (rank == 0) report_misfit();
+  return OMPI_ERR_NOT_AVAILABLE;
+}
+
+static bool is_first_misfit(void) {
+  for (int rank = 0; rank < launched_rank(); ++rank) {
+    size_t size = 0;
+    void* mark = tutti_host_fetch(rank, misfit_key, false, &size);
+    if (mark == nullptr) continue;
+    free(mark);
+    return false;
+  }
+  return true;
 }
 
 /* Components open in list order. Tutti must come first, to hide a native rule file from the stock ones. */
@@ -26,16 +53,10 @@ static void move_to_front(void) {
 }
 
 static int register_component(void) {
-  const char* misfit = tutti_host_misfit();
-  fits_host = misfit == nullptr;
-  if (!fits_host) {
-    if (is_first_rank()) {
-      fprintf(stderr,
-              "tutti: %s; stepping aside. Build Tutti again, with configure OMPI_INFO=<this Open MPI's "
-              "ompi_info>.\n",
-              misfit);
-    }
-    /* Opening fails instead: a failure here would stop a job that names Tutti in --mca coll. */
+  misfit = tutti_host_misfit();
+  if (misfit != nullptr) {
+    if (launched_rank() < 0) report_misfit();
+    /* It withdraws later: a failure here would stop a job that names Tutti in --mca coll. */
     return OMPI_SUCCESS;
   }
   move_to_front();
@@ -44,20 +65,22 @@ static int register_component(void) {
 }
 
 static int open_component(void) {
-  if (!fits_host) return OMPI_ERR_NOT_AVAILABLE;
+  if (misfit != nullptr) return open_as_misfit();
   tutti_open_job(&tutti_host_settings);
   return OMPI_SUCCESS;
 }
 
 static int close_component(void) {
-  if (fits_host) tutti_close_job();
+  if (misfit == nullptr) tutti_close_job();
   return OMPI_SUCCESS;
 }
 
 static int init_query(bool progress_threads, bool mpi_threads) {
   (void)progress_threads;
   (void)mpi_threads;
-  return OMPI_SUCCESS;
+  if (misfit == nullptr) return OMPI_SUCCESS;
+  if (is_first_misfit()) report_misfit();
+  return OMPI_ERR_NOT_AVAILABLE;
 }
 
 __attribute__((visibility("default"))) mca_coll_base_component_t mca_coll_tutti_component = {

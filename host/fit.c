@@ -26,8 +26,20 @@ struct structure {
 #define CLASS(type) {#type, sizeof(type), .class = OBJ_CLASS(type)}
 #define VARIABLE(name) {#name, sizeof(name), .variable = &(name)}
 
-/* All that this folder reads or embeds, also through Open MPI's inline functions and macros. */
-static const struct structure structures[] = {
+/* What it takes to exchange data through PMIx. */
+static const struct structure for_pmix[] = {
+    VARIABLE(opal_process_info),
+#if OMPI_MAJOR_VERSION == 4
+    CLASS(opal_list_t),
+    CLASS(opal_value_t),
+    VARIABLE(opal_pmix),
+    VARIABLE(ompi_process_info),
+#endif
+    {},
+};
+
+/* All else that this folder reads or embeds, also through Open MPI's inline functions and macros. */
+static const struct structure for_the_rest[] = {
     CLASS(opal_object_t),
     CLASS(opal_list_t),
     CLASS(opal_list_item_t),
@@ -50,15 +62,11 @@ static const struct structure structures[] = {
     VARIABLE(ompi_coll_base_framework),
     VARIABLE(ompi_op_ddt_map),
     VARIABLE(ompi_request_functions),
-    VARIABLE(opal_process_info),
-#if OMPI_MAJOR_VERSION == 4
-    CLASS(opal_value_t),
-    VARIABLE(opal_pmix),
-    VARIABLE(ompi_process_info),
-#else
+#if OMPI_MAJOR_VERSION >= 5
     CLASS(opal_cstring_t),
     VARIABLE(opal_accelerator_base_selected_component),
 #endif
+    {},
 };
 
 /* 0 if this Open MPI lacks it. A class knows its size, and the symbol table has a variable's. */
@@ -71,26 +79,44 @@ static size_t size_in_host(const struct structure* structure) {
   return found ? symbol->st_size : 0;
 }
 
-const char* tutti_host_misfit(void) {
-  static char difference[2 * MPI_MAX_LIBRARY_VERSION_STRING];
-  char built_for[64];
-  snprintf(built_for, sizeof built_for, "Open MPI v%d.%d.%d%s", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
-           OMPI_RELEASE_VERSION, OMPI_GREEK_VERSION);
-  char release[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+static const struct structure* first_that_differs(const struct structure* list) {
+  for (; list->name != nullptr; ++list) {
+    if (size_in_host(list) != list->size) return list;
+  }
+  return nullptr;
+}
+
+/* "Open MPI v4.1.4" */
+static const char* host_release(void) {
+  static char release[MPI_MAX_LIBRARY_VERSION_STRING];
   int length = 0;
   PMPI_Get_library_version(release, &length);
   release[strcspn(release, ",")] = '\0';
-  if (strcmp(release, built_for) != 0) {
-    snprintf(difference, sizeof difference, "built for %s but loaded into %s", built_for, release);
+  return release;
+}
+
+#define SPELL(number) #number
+#define SPELL_MACRO(macro) SPELL(macro)
+#define BUILT_FOR_SERIES "Open MPI v" SPELL_MACRO(OMPI_MAJOR_VERSION) "." SPELL_MACRO(OMPI_MINOR_VERSION) "."
+#define BUILT_FOR                                    \
+  BUILT_FOR_SERIES SPELL_MACRO(OMPI_RELEASE_VERSION) \
+  OMPI_GREEK_VERSION
+
+const char* tutti_host_misfit(void) {
+  static char difference[2 * MPI_MAX_LIBRARY_VERSION_STRING];
+  if (strcmp(host_release(), BUILT_FOR) != 0) {
+    snprintf(difference, sizeof difference, "built for " BUILT_FOR " but loaded into %s", host_release());
     return difference;
   }
-  for (size_t i = 0; i < sizeof structures / sizeof *structures; ++i) {
-    const size_t size = size_in_host(&structures[i]);
-    if (size == structures[i].size) continue;
-    snprintf(difference, sizeof difference,
-             "built for an %s with other configure options (%s has %zu bytes here, not %zu)", built_for,
-             structures[i].name, size, structures[i].size);
-    return difference;
-  }
-  return nullptr;
+  const struct structure* structure = first_that_differs(for_the_rest) ?: first_that_differs(for_pmix);
+  if (structure == nullptr) return nullptr;
+  snprintf(difference, sizeof difference,
+           "built for an " BUILT_FOR " with other configure options (%s has %zu bytes here, not %zu)",
+           structure->name, size_in_host(structure), structure->size);
+  return difference;
+}
+
+bool tutti_host_can_tell_others(void) {
+  return strncmp(host_release(), BUILT_FOR_SERIES, strlen(BUILT_FOR_SERIES)) == 0 &&
+         first_that_differs(for_pmix) == nullptr;
 }

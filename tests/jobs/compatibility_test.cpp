@@ -93,9 +93,21 @@ TEST(OtherOpenMpi, TheNextPatchReleaseRunsOnStock) {
 }
 
 TEST(OtherOpenMpi, OtherConfigureOptionsRunOnStock) {
-  for (const std::string structure : {"opal_convertor_t", "mca_coll_base_module_t", "ompi_op_t"}) {
+  for (const std::string structure : {"opal_convertor_t", "mca_coll_base_module_t", "opal_list_t"}) {
     expect_stock_and_one_message(run(allreduce_with({preloaded("other_build"), "OTHER_BUILD=" + structure})),
                                  structure + " has");
+  }
+}
+
+TEST(OtherOpenMpi, OnSomeRanksSendsAllRanksToStock) {
+  for (const char* ranks : {"0", "3", "1|2"}) {
+    const std::string pretend =
+        std::format("case $OMPI_COMM_WORLD_RANK in {}) export {} OTHER_BUILD=patch; esac; exec \"$@\"", ranks,
+                    preloaded("other_build"));
+    std::vector<std::string> command{"sh", "-c", pretend, "sh"};
+    command.append_range(one_call("allreduce"));
+    const Outcome job = run({.placement = has_test_hosts() ? blocks(2, 2) : one_host(4), .command = command});
+    expect_stock_and_one_message(job, "but loaded into");
   }
 }
 
