@@ -35,6 +35,8 @@ bin_PROGRAMS = tutti
 tutti_SOURCES = cli/main.cpp
 tutti_LDADD = libtutti_cli.la
 tutti_LDFLAGS = -Wl,--exclude-libs,ALL
+# The library path may lead `tutti run` to the libmpi of a series that has other names for the persistent calls.
+cli/bench/caller.lo: CPPFLAGS += -include weak_symbols.h
 
 if UNIT_TESTS
 check_PROGRAMS += unit_tests
