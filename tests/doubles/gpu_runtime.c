@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those of the C library are reserved */
 [[gnu::visibility("default")]] int access(const char* path, int mode) {
   if (strcmp(path, "/dev/kfd") == 0) path = getenv("HAS_GPU") != nullptr ? "/dev/null" : "";
   return faccessat(AT_FDCWD, path, mode, 0);

@@ -124,7 +124,9 @@ TEST(OtherOpenMpi, TheProgramKeepsItsOwnComponents) {
   for (const fs::path& file : fs::directory_iterator(own))
     fs::create_symlink(file, moved.path(file.filename().string()));
   fs::create_symlink(built("tests/doubles/.libs/mca_coll_foreign.so"), moved.path("mca_coll_foreign.so"));
-  const Outcome job = run(allreduce_with({"OPAL_PKGLIBDIR=" + moved.path()}));
+  Job request = allreduce_with({"OPAL_PKGLIBDIR=" + moved.path()});
+  request.in_each_rank = "unset OMPI_MCA_mca_base_component_path";  // Debian 13's mpirun sets it
+  const Outcome job = run(request);
   EXPECT_TRUE(job.succeeded());
   EXPECT_TRUE(job.says("an accelerator is active")) << "which only the added component pretends";
 }
