@@ -4,7 +4,7 @@ WARNINGS = -Wall -Wextra -Wshadow $(WERROR)
 AM_CPPFLAGS = -I$(srcdir) -I$(builddir) -I$(srcdir)/coll_base/format_once \
   -D_GNU_SOURCE -DOMPI_SKIP_MPICXX $(MPI_CFLAGS:-I%=-isystem %)
 AM_CFLAGS = -std=gnu23 -fvisibility=hidden $(WARNINGS)
-AM_CXXFLAGS = -std=c++23 -fvisibility=hidden -fvisibility-inlines-hidden $(WARNINGS)
+AM_CXXFLAGS = -std=c++23 -fvisibility=hidden -fvisibility-inlines-hidden -fno-lto $(WARNINGS)
 
 # Programs carry their C++ runtime, as the component does, so they run where GCC 16 is not installed.
 CXXLD = $(CXX) -static-libstdc++
@@ -51,9 +51,8 @@ job_tests_LDADD = libtutti_jobs.la libtutti_base.la $(GTEST_LIBS)
 
 include coll_base/core.am
 include coll_base/rules/rules.am
-include coll_base/verify/verify.am
-include engine/component.am
-include engine/start_up.am
+include verify/verify.am
+include component/component.am
 include cli/measure.am
 include cli/profile.am
 include tests/tests.am

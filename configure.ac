@@ -28,10 +28,11 @@ TUTTI_REQUIRE_HEADER([CLI/Version.hpp], [CLI11], [libcli11-dev])
 TUTTI_REQUIRE_HEADER([nlohmann/json_fwd.hpp], [nlohmann/json], [nlohmann-json3-dev])
 AC_LANG_POP([C++])
 
-# Inlining across the component's files saves a good part of a small call's time.
+# Inlining across the component's files saves a good part of a small call's time. For the last two flags, see
+# coll_base/fieldwise.hpp.
 AC_ARG_VAR([LTO_FLAGS], [link-time optimisation of the component; set it empty for none])
 AS_IF([test -z "${LTO_FLAGS+set}" && $CXX -v 2>&1 | grep -q '^gcc version' && $CC -v 2>&1 | grep -q '^gcc version'],
-  [LTO_FLAGS='-flto=auto -fno-plt'])
+  [LTO_FLAGS='-flto=auto -fno-plt -fno-tree-slp-vectorize -fno-store-merging'])
 
 # Only tests and benchmarks need these.
 PKG_CHECK_MODULES([GTEST], [gtest_main], [have_gtest=yes], [have_gtest=no])
@@ -57,6 +58,9 @@ AC_SUBST([componentdir])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
+
+AC_ARG_ENABLE([assertions], [AS_HELP_STRING([--enable-assertions], [also check the invariants that cost time])])
+AS_IF([test "$enable_assertions" = yes], [AC_DEFINE([TUTTI_ALL_ASSERTIONS])])
 
 AC_ARG_ENABLE([unit-tests],
   [AS_HELP_STRING([--disable-unit-tests], [let `make check' run only the tests that start MPI jobs])])

@@ -74,14 +74,14 @@ class FatTree : public Network {
 
 }  // namespace
 
-double replay_on_fat_tree(const Layout& layout, const ScheduleList& schedules, const Machine& machine,
+double replay_on_fat_tree(const Layout& layout, const Scripts& scripts, const Machine& machine,
                           std::uint64_t segments) {
   xbt_log_control_set("root.thres:warning");
   static Platform platform(machine);
   double seconds = 0;
   s4u::Actor::create("replay", platform.hosts.front(), [&] {
     FatTree network(platform, machine);
-    seconds = replay(layout, schedules, machine, segments, network).seconds;
+    seconds = replay(layout, scripts, machine, segments, network).seconds;
   });
   platform.engine.run();
   return seconds;

@@ -6,13 +6,16 @@
 #include <cstring>
 #include <vector>
 
-#include "engine/shared_lines.hpp"
-#include "engine/support.hpp"
+#include "engine/arena.hpp"
+#include "engine/processor.hpp"
 
 namespace tutti {
 namespace {
 
-std::array<std::array<engine::Cell, 2>, 2> cells;
+struct alignas(engine::line_pair) Flag {
+  std::atomic<std::uint64_t> phase;
+};
+std::array<std::array<Flag, 2>, 2> cells;
 std::array<std::uint64_t, 2> phases{};
 
 void exchange_flags(int thread, std::uint64_t phase) {

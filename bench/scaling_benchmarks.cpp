@@ -6,7 +6,7 @@
 #include <random>
 
 #include "coll_base/rules/sources.hpp"
-#include "coll_base/verify/workload.hpp"
+#include "verify/script.hpp"
 
 namespace tutti {
 namespace {
@@ -66,22 +66,26 @@ BENCHMARK_CAPTURE(layout, consecutive, Placement::consecutive)->Apply(a_million_
 BENCHMARK_CAPTURE(layout, round_robin, Placement::round_robin)->Apply(a_million_ranks);
 BENCHMARK_CAPTURE(layout, shuffled, Placement::shuffled)->Apply(a_million_ranks);
 
-/// Rank 0's plans: as root and leader, it has the most to do.
+/// Records rank 0's first segment: as root and leader, it has the most to do.
 void plan(benchmark::State& state, Collective collective, std::string_view algorithm, Bytes bytes) {
   const auto ranks = static_cast<int>(state.range(0));
   const Layout layout = layout_of({ranks / ppn, ppn, ranks});
   const Rules rules = rules_from(std::format("{} -> {}", name_of(collective), algorithm));
-  const Call call = call_of(
-      {.collective = collective, .bytes = bytes, .unit = is_reduction(collective) ? 8U : 1U}, ranks, 0);
-  const Decision decision = Selector({&rules}, layout.shape()).decide(query_of(call, ranks));
-  while (state.KeepRunning()) benchmark::DoNotOptimize(Schedule({&layout, 0}, call, decision));
+  Workload workload{.collective = collective, .bytes = bytes, .unit = is_reduction(collective) ? 8U : 1U};
+  workload.decision = Selector({&rules}, layout.shape()).decide(query_of(call_of(workload, ranks, 0), ranks));
+  const Participant first(layout, workload, 0);
+  const Recycler recycler;
+  Recorder recorder;
+  LabelPost post;
+  while (state.KeepRunning()) benchmark::DoNotOptimize(recorder.record(first.schedule, 0, 0, post));
 
-  const Schedule schedule({&layout, 0}, call, decision);
-  Plan spare;
-  const Plan& first = schedule.plan(0, spare);
-  state.counters["steps"] = static_cast<double>(schedule.stored_steps());
-  state.counters["messages"] = first.sends + first.receives;
-  state.counters["segments"] = static_cast<double>(schedule.segments());
+  const Steps steps = recorder.record(first.schedule, 0, 0, post).steps;
+  state.counters["steps"] = static_cast<double>(steps.size());
+  state.counters["messages"] = static_cast<double>(std::ranges::count_if(steps, [](const Step& step) {
+    return !std::holds_alternative<Copy>(step) && !std::holds_alternative<Reduce>(step) &&
+           !std::holds_alternative<Wait>(step);
+  }));
+  state.counters["segments"] = static_cast<double>(first.schedule.segments());
 }
 
 void growing_ranks(benchmark::internal::Benchmark* benchmark) {

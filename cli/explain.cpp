@@ -67,7 +67,8 @@ Explanation explain(const Question& question, const Rules& rules) {
                                                   .decision = decision,
                                                   .bytes = question.bytes,
                                                   .unit = unit,
-                                                  .commutative = question.commutative});
+                                                  .commutative = question.commutative,
+                                                  .mode = question.mode});
   }
   return explanation;
 }
@@ -87,6 +88,8 @@ std::string explanation_text(const Explanation& explanation) {
     text += std::format("  {}-> {} ({})\n", level, spell(*winner->algorithm, winner->parameters),
                         printable(winner->origin.spell()));
   }
+  if (const auto substitution = explanation.cost.and_then(&Cost::substitution))
+    text += std::format("  runs {} instead: {}\n", substitution->algorithm, substitution->reason);
   return text + (explanation.cost ? cost_text(*explanation.cost)
                                   : std::format("\nNo cost: {}.\n", explanation.why_no_cost));
 }

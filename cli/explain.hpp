@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "coll_base/verify/cost.hpp"
+#include "verify/cost.hpp"
 
 namespace tutti::cli {
 

@@ -58,8 +58,6 @@ ExitCode run_bench(const bench::Options& options) {
 
 ExitCode run_tune(const tune::Options& options) {
   expose_component();
-  // Each candidate gets a new communicator and few calls, but is to be timed as in a long job.
-  setenv("OMPI_MCA_coll_tutti_mailboxes_after", "0", 0);
   return bench::run_job([&](const bench::Referee& world) {
     if (options.search.budget_seconds > 0) require_tutti(world);
     tune::Options here = options;

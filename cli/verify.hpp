@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "coll_base/verify/sweep.hpp"
+#include "verify/sweep.hpp"
 
 namespace tutti::cli {
 

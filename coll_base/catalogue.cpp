@@ -62,9 +62,9 @@ std::string spell(const Algorithm& algorithm, const Parameters& parameters) {
   std::string text(algorithm.name);
   for (const ParameterSpec& spec : algorithm.parameters) {
     const std::uint64_t value = parameters[spec.parameter];
-    // These two are rarely set, and only clutter a trace at their presets.
-    if (EnumSet{Parameter::window, Parameter::single_copy}.contains(spec.parameter) && value == spec.preset)
-      continue;
+    // These are rarely set, and only clutter a trace at their presets.
+    constexpr EnumSet rare{Parameter::window, Parameter::single_copy, Parameter::announce};
+    if (rare.contains(spec.parameter) && value == spec.preset) continue;
     text += std::format(" {}={}", name_of(spec.parameter),
                         is_size(spec.parameter) ? spell_size(value) : std::to_string(value));
   }

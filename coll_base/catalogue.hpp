@@ -15,7 +15,7 @@
 
 namespace tutti {
 
-class PlanBuilder;
+class Plan;
 struct Task;
 
 struct ParameterSpec {
@@ -54,8 +54,8 @@ struct StockName {
 
 struct Algorithm {
   std::string_view name;
-  /// Null for `stock`, and for the on-node stages, which `han` builds.
-  void (*build)(PlanBuilder&, const Task&) = nullptr;
+  /// Null for `stock`, and for the on-node stages, which `han` writes.
+  void (*write)(Plan&, const Task&) = nullptr;
   std::string_view summary{};
   /// p ranks, N nodes, radix k, n bytes in the vector, b in a block, m segments.
   std::string_view cost{};
@@ -66,17 +66,27 @@ struct Algorithm {
   std::vector<std::string_view> aliases{};
   SegmentScope scope = SegmentScope::as_given;
   EnumSet<Level> levels{Level::whole, Level::inter};
-  /// Its phases go through shared memory.
-  bool uses_slots = false;
+  /// Its parameters, and not the engine, say how messages travel within a node.
+  bool is_for_shared_memory = false;
+  /// Whether no rank forwards or reduces what it receives. The transport can then cut long blocks by itself,
+  /// and only their senders need to know how long they are. Null is never.
+  bool (*is_direct)(const Parameters&, int ranks) = nullptr;
+  /// Of an on-node stage without that parameter. 0 is as many as there are ranks.
+  int fixed_radix = 0;
+  /// It runs the algorithms of the rules for level=intra and level=inter.
+  bool has_stages = false;
+  /// `write` is called so many times, each after the messages of the phase before have arrived. An algorithm
+  /// has several if its steps depend on what arrives.
+  int phases = 1;
   Collective collective{};
 
-  bool is_stock() const { return name == "stock"; }
-  bool is_han() const { return name == "han"; }
+  bool is_stock() const { return write == nullptr && levels.contains(Level::whole); }
   const ParameterSpec* find(Parameter parameter) const;
   Parameters presets() const;
 };
 
-/// All entries of a collective, of every level. Their addresses never change.
+/// All entries of a collective, of every level. Their addresses never change. The entries stand beside their
+/// code, so coll_han/catalogue.cpp, which sees them all, defines this.
 std::span<const Algorithm> algorithms_of(Collective collective);
 
 /// By name or alias, in lower case with underscores.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <tuple>
 
 namespace tutti {
 namespace {
@@ -71,6 +72,20 @@ Seat Layout::seat_of(int rank) const {
     const auto last = members_.begin() + starts_[node + 1];
     const auto found = std::lower_bound(first, last, rank);
     if (found != last && *found == rank) return {node, static_cast<int>(found - first)};
+  }
+}
+
+DomainOrder::DomainOrder(std::span<const Domain> by_member) {
+  if (std::ranges::adjacent_find(by_member, std::not_equal_to()) == by_member.end()) return;
+  members.resize(by_member.size());
+  std::ranges::iota(members, 0);
+  std::ranges::stable_sort(members, {}, [&](int member) {
+    return std::tuple(by_member[member].package, by_member[member].numa, by_member[member].cache);
+  });
+  positions.resize(members.size());
+  for (const int member : members) {
+    positions[member] = static_cast<int>(domains.size());
+    domains.push_back(by_member[member]);
   }
 }
 

@@ -58,4 +58,30 @@ class Layout {
   std::vector<std::uint16_t> node_low_bits_;
 };
 
+/// The members of a node, sorted by domain. Empty if their domains are unknown or all alike.
+struct DomainOrder {
+  DomainOrder() = default;
+  explicit DomainOrder(std::span<const Domain> by_member);
+
+  int member_at(int position) const { return members.empty() ? position : members[position]; }
+  int position_of(int member) const { return members.empty() ? member : positions[member]; }
+
+  std::vector<int> members;     ///< by position
+  std::vector<Domain> domains;  ///< by position
+  std::vector<int> positions;   ///< by member
+};
+
+/// Where a rank is. The layout must outlive it.
+struct Site {
+  /// `domains` is empty, or has one entry for each member of the rank's node.
+  Site(const Layout& ranks, int own_rank, std::span<const Domain> domains = {})
+      : layout(&ranks), rank(own_rank), seat(ranks.seat_of(own_rank)), by_domain(domains) {}
+
+  const Layout* layout;
+  int rank;
+  Seat seat;
+  DomainOrder by_domain;
+  DomainOrder by_rank;  ///< always empty
+};
+
 }  // namespace tutti

@@ -17,11 +17,12 @@ enum class Parameter : std::uint8_t {
   requests,
   lanes,
   aggregate,
-  single_copy
+  single_copy,
+  announce
 };
 
-inline constexpr std::array<std::string_view, 8> parameter_names{
-    "segment", "window", "radix", "fanout", "requests", "lanes", "aggregate", "single_copy"};
+inline constexpr std::array<std::string_view, 9> parameter_names{
+    "segment", "window", "radix", "fanout", "requests", "lanes", "aggregate", "single_copy", "announce"};
 inline constexpr auto all_parameters = first_values<Parameter, parameter_names.size()>();
 
 constexpr std::string_view name_of(Parameter parameter) { return parameter_names[index_of(parameter)]; }
@@ -46,5 +47,7 @@ class Parameters {
  private:
   std::array<std::uint64_t, parameter_names.size()> values_{};
 };
+
+inline constexpr Parameters no_parameters{};
 
 }  // namespace tutti

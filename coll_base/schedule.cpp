@@ -3,17 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "coll_base/plan_builder.hpp"
 #include "coll_base/task.hpp"
-#include "coll_han/han.hpp"
 
 namespace tutti {
 namespace {
 
 /// An in-place alltoall sets a segment of every block aside, so its segments stay small.
 constexpr Bytes largest_in_place_segment = Bytes{1} << 20;
-/// Keeps any real block within `open_ended_phases`.
-constexpr Bytes least_open_ended_segment = 64;
 
 /// The smaller of two sizes of which 0 means no limit.
 Bytes tighter(Bytes left, Bytes right) {
@@ -35,68 +31,24 @@ Bytes segment_of(const Rule& rule, Bytes ranks, Bytes ppn) {
 }
 
 /// The part of the user's buffers that one segment covers.
-class Slice {
- public:
-  Slice(const Call& call, int ranks, Bytes from, Bytes length)
-      : call_(call), ranks_(ranks), from_(from), length_(length) {}
+struct Slice {
+  const Call& call;
+  int ranks;
+  Bytes from;
+  Bytes length;
+  /// Then each sender may fill all its room. A rank that forwards blocks can only take them to be like its
+  /// own.
+  bool is_direct;
 
-  Region of(Buffer buffer, const Block& block) const {
-    return {buffer, block.offset, std::min(block.size - std::min(block.size, from_), length_)};
+  Region single(Buffer buffer) const { return Region(buffer, 0, call.bytes).slice(from, length); }
+  Blocks many(Buffer buffer) const {
+    const bool is_output = buffer == Buffer::output;
+    if (is_irregular(call.collective))
+      return {Range{buffer, static_cast<Offset>(from), length}, is_output ? call.outputs : call.inputs};
+    const Bytes stride = call.bytes + (is_output ? call.gap : 0);
+    return {is_direct ? Range{buffer, 0, stride} : single(buffer).range(), ranks, stride};
   }
-  Region single(Buffer buffer) const { return of(buffer, {0, call_.bytes}); }
-  Blocks many(Buffer buffer, const std::vector<Block>& table) const {
-    if (is_irregular(call_.collective)) {
-      return Blocks::generate(static_cast<int>(table.size()),
-                              [&](int rank) { return of(buffer, table[rank]); });
-    }
-    if (length_ >= call_.bytes) return {{buffer, 0, call_.bytes * ranks_}, ranks_, call_.bytes};
-    return Blocks::generate(
-        ranks_, [&](int rank) { return of(buffer, {static_cast<Offset>(call_.bytes * rank), call_.bytes}); });
-  }
-
- private:
-  const Call& call_;
-  int ranks_;
-  Bytes from_;
-  Bytes length_;
 };
-
-void add_data(Task& task, const Call& call, const Slice& slice) {
-  const int me = task.group.index;
-  switch (call.collective) {
-    using enum Collective;
-    case barrier: return;
-    case allreduce:
-    case bcast:
-    case exscan:
-    case reduce:
-    case scan:
-      task.output = slice.single(Buffer::output);
-      task.input = call.in_place ? task.output : slice.single(Buffer::input);
-      return;
-    case allgather:
-    case allgatherv:
-    case gather:
-    case gatherv:
-      task.outputs = slice.many(Buffer::output, call.outputs);
-      task.input = call.in_place ? task.outputs[me] : slice.single(Buffer::input);
-      return;
-    case reduce_scatter:
-    case reduce_scatter_block:
-    case scatter:
-    case scatterv:
-      task.inputs = slice.many(Buffer::input, call.inputs);
-      task.output = call.in_place ? task.inputs[me] : slice.single(Buffer::output);
-      return;
-    case alltoall:
-    case alltoallv:
-    case alltoallw:
-      task.outputs = slice.many(Buffer::output, call.outputs);
-      task.inputs = call.in_place ? task.outputs : slice.many(Buffer::input, call.inputs);
-      task.exchanges_in_place = call.in_place;
-      return;
-  }
-}
 
 }  // namespace
 
@@ -111,88 +63,105 @@ Query query_of(const Call& call, int ranks) {
   return query;
 }
 
-bool moves_nothing(const Call& call, int ranks) {
-  return call.collective != Collective::barrier && has_common_size(call.collective) &&
-         query_of(call, ranks).total == 0;
+int lanes_of(const Rule& rule, const Layout& layout) {
+  if (rule.algorithm->find(Parameter::lanes) == nullptr) return 1;
+  return static_cast<int>(tighter(rule.parameters[Parameter::lanes], layout.fewest_on_a_node()));
 }
 
-Schedule::Schedule(const Site& site, Call call, const Decision& decision, std::vector<std::uint32_t> counts)
-    : site_(site), call_(std::move(call)), decision_(decision), counts_(std::move(counts)) {
-  const bool is_han = decision.whole->algorithm->is_han();
-  uses_slots_ = (is_han ? decision.intra : decision.whole)->algorithm->uses_slots;
-  is_flat_ = !is_han && !uses_slots_;
-  if (is_han && !has_common_size(call_.collective)) {
-    if (counts_.empty()) own_counts_ = han::counts_to_share(call_, *decision.whole);
-    counted_members_ = han::members_to_count(*this);
-  } else {
-    cut_into_segments();
-  }
-  has_one_plan_ = segments_ == 1 && !needs_counts();
-  last_ = build(segments_ - 1);
-  if (segments_ > 1 && full_segments_ > 0) full_ = build(0);
-}
-
-void Schedule::cut_into_segments() {
-  const Rule& rule = *decision_.whole;
-  const Shape& shape = site_.layout->shape();
+Schedule::Schedule(const Site& site, const Call& call, const Decision& decision)
+    : site_(&site), call_(&call), decision_(decision) {
+  if (phases() > 1) return;
+  const Rule& rule = *decision.whole;
+  const Shape& shape = site.layout->shape();
   Bytes length = segment_of(rule, shape.ranks, shape.ppn);
-  if (decision_.inter != nullptr) {
-    const Bytes per_message =
-        segment_of(*decision_.inter, shape.nodes, 1) * han::lanes_of(rule, *site_.layout);
+  if (decision.inter != nullptr) {
+    const Bytes per_message = segment_of(*decision.inter, shape.nodes, 1) * lanes_of(rule, *site.layout);
     length =
-        tighter(length, is_vector(call_.collective) ? per_message : divide_up<Bytes>(per_message, shape.ppn));
+        tighter(length, is_vector(call.collective) ? per_message : divide_up<Bytes>(per_message, shape.ppn));
   }
-  if (call_.in_place && is_alltoall(call_.collective)) length = tighter(length, largest_in_place_segment);
+  if (call.in_place && is_alltoall(call.collective)) {
+    length = tighter(length, largest_in_place_segment);
+  } else if (rule.algorithm->is_direct != nullptr &&
+             rule.algorithm->is_direct(rule.parameters, shape.ranks)) {
+    is_direct_ = true;
+    fragment_ = std::exchange(length, 0);
+  }
   if (length == 0) return;
-  is_open_ended_ = !has_common_size(call_.collective);
-  if (is_open_ended_) length = std::max(length, least_open_ended_segment);
-  // Whole cache lines where that is possible, and always whole elements.
-  const Bytes grain =
-      length >= 16 * std::lcm(call_.unit, Bytes{64}) ? std::lcm(call_.unit, Bytes{64}) : call_.unit;
-  segment_bytes_ = std::max(length / grain * grain, grain);
 
-  Bytes longest = call_.bytes;
-  Bytes shortest = call_.bytes == 0 ? unbounded : call_.bytes;
-  for (const auto* table : {&call_.inputs, &call_.outputs}) {
-    for (const Block& block : *table) {
-      longest = std::max(longest, block.size);
-      if (block.size != 0) shortest = std::min(shortest, block.size);
-    }
-  }
-  segments_ = std::max<Bytes>(divide_up(longest, segment_bytes_), 1);
-  full_segments_ = shortest / segment_bytes_;
+  Bytes longest = call.bytes;
+  for (const Block& block : call.inputs) longest = std::max(longest, block.size);
+  for (const Block& block : call.outputs) longest = std::max(longest, block.size);
+  // Rounding never halves the length.
+  if (2 * longest > length) cut_into_segments(length, longest);
+}
+
+[[gnu::noinline]] void Schedule::cut_into_segments(Bytes length, Bytes longest) {
+  // Whole cache lines where that is possible, and always whole elements.
+  const Bytes lines = std::lcm(call_->unit, Bytes{64});
+  const Bytes grain = length >= 16 * lines ? lines : call_->unit;
+  segment_bytes_ = std::max(length / grain * grain, grain);
+  segments_ = divide_up(longest, segment_bytes_);
+  if (decision_.whole->algorithm->find(Parameter::window) == nullptr) return;
 
   // The between-node algorithm's own limits apply to the segments that it works on.
-  std::uint64_t window = max_window;
+  std::uint64_t window = std::min<std::uint64_t>(max_window, segments_);
   for (const Rule* limiting : {decision_.whole, decision_.inter}) {
     if (limiting == nullptr) continue;
     window = tighter(window, limiting->parameters[Parameter::window]);
-    if (call_.collective == Collective::reduce)
+    if (call_->collective == Collective::reduce)
       window = tighter(window, limiting->parameters[Parameter::requests]);
   }
-  const bool has_tracks = rule.algorithm->find(Parameter::window) != nullptr && !is_open_ended();
-  if (has_tracks) window_ = static_cast<int>(std::min(window, segments_));
+  window_ = static_cast<int>(window);
 }
 
-Plan Schedule::build(std::uint64_t segment) const {
-  const int ranks = site_.layout->shape().ranks;
-  Task task{.collective = call_.collective,
-            .mode = call_.mode,
-            .group = {.size = ranks, .index = site_.rank},
-            .root = call_.root,
-            .unit = call_.unit,
-            .commutative = call_.commutative,
-            .parameters = decision_.whole->parameters,
-            .schedule = this};
-  PlanBuilder plan;
-  if (needs_counts()) {
-    han::share_counts(plan, task);
-  } else {
-    add_data(task, call_,
-             Slice(call_, ranks, shift(segment), segment_bytes_ == 0 ? unbounded : segment_bytes_));
-    decision_.whole->algorithm->build(plan, task);
-  }
-  return plan.finish();
+bool Schedule::announces_size() const {
+  return (decision_.inter != nullptr ? decision_.inter : decision_.whole)->parameters[Parameter::announce] !=
+         0;
+}
+
+/// A collective `Deals` a block of the input to each rank, or `Collects` one from each, or both, or neither.
+template <bool Deals, bool Collects>
+[[gnu::noinline, gnu::flatten]] void Schedule::write_task(Plan& plan, std::uint64_t segment, int phase,
+                                                          List<Region>& kept) const {
+  const Call& call = *call_;
+  const Slice slice{call, site_->layout->shape().ranks, segment * segment_bytes_, segment_bytes_, is_direct_};
+  const Buffer source = call.in_place && (Collects || !Deals) ? Buffer::output : Buffer::input;
+  Task task;
+  task.collective = call.collective;
+  task.mode = call.mode;
+  task.commutative = call.commutative;
+  task.exchanges_in_place = Deals && Collects && call.in_place;
+  task.root = call.root;
+  task.group = {slice.ranks, site_->rank};
+  task.unit = call.unit;
+  task.phase = phase;
+  task.kept = &kept;
+  task.parameters = &decision_.whole->parameters;
+  task.schedule = this;
+  if constexpr (Deals) task.inputs = slice.many(source);
+  if constexpr (Collects) task.outputs = slice.many(Buffer::output);
+  if constexpr (!Deals)
+    task.input = Collects && call.in_place ? task.outputs[site_->rank] : slice.single(source);
+  if constexpr (!Collects)
+    task.output = Deals && call.in_place ? task.inputs[site_->rank] : slice.single(Buffer::output);
+  plan.handling = {};
+  // A blocking scatter of nothing gets here only if its ranks have named room all the same.
+  plan.sends_empty =
+      (Deals || Collects) && ((sends_empty_blocks(call.collective, call.mode) && !task.exchanges_in_place) ||
+                              (call.collective == Collective::scatter && call.bytes == 0));
+  decision_.whole->algorithm->write(plan, task);
+  plan.wait();
+}
+
+void Schedule::write(Plan& plan, std::uint64_t segment, int phase, List<Region>& kept) const {
+  using enum Collective;
+  const Collective collective = call_->collective;
+  if (is_vector(collective) || collective == barrier)
+    return write_task<false, false>(plan, segment, phase, kept);
+  if (is_alltoall(collective)) return write_task<true, true>(plan, segment, phase, kept);
+  if (EnumSet{allgather, allgatherv, gather, gatherv}.contains(collective))
+    return write_task<false, true>(plan, segment, phase, kept);
+  write_task<true, false>(plan, segment, phase, kept);
 }
 
 }  // namespace tutti

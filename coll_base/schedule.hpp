@@ -1,29 +1,19 @@
-// Turns a call and its decision into plans.
-//
-// A long call is cut into segments: slices of the vector, or the same slice of every block. Each is a small
-// collective of its own, run with the input and output moved forward by `shift`, so that one plan serves them
-// all. Segment s runs on track s mod window. A track has its own tags, scratch and shared-memory phases and
+// Cuts a call into segments: slices of the vector, or the same slice of every block. Each is a small
+// collective of its own, with its own plan. Segment s runs on track s mod window. A track has its own tag and
 // runs its segments in order; tracks overlap, which pipelines any algorithm.
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
+#include "coll_base/fieldwise.hpp"
 #include "coll_base/layout.hpp"
 #include "coll_base/plan.hpp"
 #include "coll_base/selector.hpp"
 
 namespace tutti {
 
-struct Block {
-  Offset offset = 0;
-  Bytes size = 0;
-
-  bool operator==(const Block&) const = default;
-};
-
-/// One rank's view of a call, in packed bytes. Regular blocks lie back to back in rank order.
+/// One rank's view of a call, in packed bytes.
 ///
 /// bcast uses only the output buffer. In place, everything is in the output buffer, except for scatter(v),
 /// whose root has only an input. reduce_scatter(_block) is never in place here.
@@ -35,6 +25,8 @@ struct Call {
   int root = 0;
   /// The vector, or one block. For allgatherv, gatherv, scatterv and reduce_scatter, this rank's block.
   Bytes bytes = 0;
+  /// How much more room each equal block of the output has than this rank sends.
+  Bytes gap = 0;
   Bytes unit = 1;  ///< one element of a reduction
   /// One per rank for alltoallv, alltoallw (unless in place), reduce_scatter and the root of scatterv.
   std::vector<Block> inputs{};
@@ -46,80 +38,58 @@ struct Call {
 
 Query query_of(const Call& call, int ranks);
 
+/// Whether empty blocks are sent too: just where stock lets a receiver name room for one.
+constexpr bool sends_empty_blocks(Collective collective, Mode mode) {
+  using enum Collective;
+  return mode == Mode::blocking ? collective == alltoallv
+                                : EnumSet{gather, gatherv, scatter, scatterv}.contains(collective);
+}
+
 /// Such a call needs no plan, and all ranks know it.
-bool moves_nothing(const Call& call, int ranks);
+constexpr bool moves_nothing(const Query& query) {
+  return query.total == 0 && query.collective != Collective::barrier && has_common_size(query.collective) &&
+         !sends_empty_blocks(query.collective, query.mode);
+}
 
-/// Where a rank is. The layout and the domains must outlive the schedules made for it.
-struct Site {
-  const Layout* layout;
-  int rank;
-  std::span<const Domain> domains{};  ///< of the members of this rank's node; empty if unknown
-};
-
-/// A run of one node's members.
-struct Members {
-  int first = 0;
-  int count = 0;
-};
+/// How many leaders each node has.
+int lanes_of(const Rule& rule, const Layout& layout);
 
 class Schedule {
  public:
-  /// The decision must not be `stock`. See `needs_counts` for `counts`.
-  Schedule(const Site& site, Call call, const Decision& decision, std::vector<std::uint32_t> counts = {});
+  Schedule() = default;
+  /// The site and the call must outlive it. The decision must not be `stock`.
+  Schedule(const Site& site, const Call& call, const Decision& decision);
 
-  const Site& site() const { return site_; }
-  const Call& call() const { return call_; }
+  const Site& site() const { return *site_; }
+  const Call& call() const { return *call_; }
   const Decision& decision() const { return decision_; }
 
-  /// The real plans depend on the block sizes of the node's other ranks. This schedule only fetches them: its
-  /// input is `own_counts`, and its output, the rows of the `counted_members`, makes the real schedule.
-  bool needs_counts() const { return !own_counts_.empty(); }
-  const std::vector<std::uint32_t>& own_counts() const { return own_counts_; }
-  Members counted_members() const { return counted_members_; }
-  const std::vector<std::uint32_t>& counts() const { return counts_; }
-
-  /// Whether phases go through shared memory. If not, each piece is a message.
-  bool uses_slots() const { return uses_slots_; }
-  /// Whether its plans have no phases, since the algorithm knows nothing of nodes.
-  bool is_flat() const { return is_flat_; }
-  /// Ranks may have different numbers of segments; the window is then 1.
-  bool is_open_ended() const { return is_open_ended_; }
+  /// In an in-place alltoallv, ranks may have different numbers of segments. The window is then 1.
   std::uint64_t segments() const { return segments_; }
   int window() const { return window_; }
-  Bytes shift(std::uint64_t segment) const { return segment * segment_bytes_; }
+  int phases() const { return decision_.whole->algorithm->phases; }
+  /// What the rule's `segment` comes to, for an algorithm that leaves the cutting to the transport.
+  Bytes fragment() const { return fragment_; }
+  /// Whether a bcast of the root's size, with the same decision, must come first.
+  bool announces_size() const;
 
-  /// Irregular blocks end in different segments. Those segments' plans are built on demand, in `spare`.
-  const Plan& plan(std::uint64_t segment, Plan& spare) const {
-    if (segment + 1 == segments_) return last_;
-    return segment < full_segments_ ? full_ : spare = build(segment);
-  }
-  /// Null unless one plan is all that there is to run.
-  const Plan* only_plan() const { return has_one_plan_ ? &last_ : nullptr; }
-  std::size_t stored_steps() const { return full_.steps.size() + last_.steps.size(); }
-
-  /// An open-ended call has fewer phases than this, and its track skips ahead by this many.
-  static constexpr std::uint64_t open_ended_phases = (std::uint64_t{1} << 26) + 1;
+  /// Hands one phase of one segment to the plan, up to the end of all its messages.
+  void write(Plan& plan, std::uint64_t segment, int phase, List<Region>& kept) const;
 
  private:
-  void cut_into_segments();
-  Plan build(std::uint64_t segment) const;
+  template <bool Deals, bool Collects>
+  void write_task(Plan& plan, std::uint64_t segment, int phase, List<Region>& kept) const;
+  void cut_into_segments(Bytes length, Bytes longest);
 
-  Site site_;
-  Call call_;
+  const Site* site_ = nullptr;
+  const Call* call_ = nullptr;
   Decision decision_;
-  std::vector<std::uint32_t> counts_;
-  std::vector<std::uint32_t> own_counts_;
-  Members counted_members_;
-  bool uses_slots_;
-  bool is_flat_;
-  bool is_open_ended_ = false;
-  bool has_one_plan_;
-  int window_ = 1;
-  Bytes segment_bytes_ = 0;
+  bool is_direct_ = false;
+  Bytes fragment_ = 0;
+  Bytes segment_bytes_ = unbounded;
   std::uint64_t segments_ = 1;
-  std::uint64_t full_segments_ = 0;
-  Plan full_;
-  Plan last_;
+  int window_ = 1;
+  [[no_unique_address]] Fieldwise fieldwise_;
 };
 
 }  // namespace tutti

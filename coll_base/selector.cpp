@@ -51,7 +51,7 @@ Selector::Selector(std::vector<const Rules*> sources, const Shape& shape, Cpu cp
 
 Decision Selector::decide(const Query& query) const {
   const Rule& whole = choose(query);
-  if (!whole.algorithm->is_han()) return {.whole = &whole};
+  if (!whole.algorithm->has_stages) return {.whole = &whole};
   return {&whole, &choose(query, Level::intra), &choose(query, Level::inter)};
 }
 
@@ -69,7 +69,7 @@ std::vector<const Rule*> Selector::matching_any_size(const Query& query, Level l
   return matching;
 }
 
-const SizeTable& Selector::build_table(const Query& query, Level level) const {
+[[gnu::noinline]] const SizeTable& Selector::build_table(const Query& query, Level level) const {
   std::vector<SizeTable::Entry> entries;
   Unclaimed unclaimed;
   for (const Rule* rule : matching_any_size(query, level)) {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "coll_base/fieldwise.hpp"
 #include "coll_base/rules/rule.hpp"
 
 namespace tutti {
@@ -18,6 +19,9 @@ struct Query {
   Mode mode = Mode::blocking;
   Bytes total = 0;  ///< `bytes` is this divided by the number of ranks
   bool commutative = true;
+  [[no_unique_address]] Fieldwise fieldwise{};
+
+  bool operator==(const Query&) const = default;
 };
 
 /// The stages are null unless the algorithm is `han`.
@@ -25,6 +29,7 @@ struct Decision {
   const Rule* whole = nullptr;
   const Rule* intra = nullptr;
   const Rule* inter = nullptr;
+  [[no_unique_address]] Fieldwise fieldwise{};
 
   bool operator==(const Decision&) const = default;
 };

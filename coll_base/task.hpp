@@ -2,8 +2,6 @@
 // handing each other smaller tasks.
 #pragma once
 
-#include <functional>
-
 #include "coll_base/parameters.hpp"
 #include "coll_base/region.hpp"
 
@@ -11,23 +9,35 @@ namespace tutti {
 
 class Schedule;
 
+/// Gives the members of a group their ranks in the communicator.
+class Numbering {
+ public:
+  virtual int rank_of(int member) const = 0;
+
+ protected:
+  ~Numbering() = default;
+};
+
 struct Group {
   int size = 1;
-  int index = 0;  ///< of the rank that the plan is for
-  std::function<int(int)> rank_of = [](int member) { return member; };
+  int index = 0;                         ///< of the rank that the plan is for
+  const Numbering* numbering = nullptr;  ///< null if the group is the whole communicator
 
   /// A member's rank in the communicator. Members count round, in both directions.
-  int operator[](std::int64_t member) const { return rank_of(wrap(member, size)); }
+  int operator[](std::int64_t member) const {
+    return numbering == nullptr ? wrap(member, size) : numbering->rank_of(wrap(member, size));
+  }
 };
 
 /// In place, inputs and outputs are the same regions. Every algorithm leaves no message in flight.
 struct Task {
   Collective collective{};
   Mode mode = Mode::blocking;  ///< for names behind which tuned and libnbc have different algorithms
-  Group group{};
-  int root = 0;  ///< a member
-  Bytes unit = 1;
   bool commutative = true;
+  bool exchanges_in_place = false;  ///< for alltoall
+  int root = 0;                     ///< a member
+  Group group{};
+  Bytes unit = 1;
   /// The vector, or this member's block. bcast has only the output.
   Region input{};
   Region output{};
@@ -35,13 +45,17 @@ struct Task {
   /// none.
   Blocks inputs{};
   Blocks outputs{};
-  bool exchanges_in_place = false;  ///< for alltoall
   /// For allgather: the member that has all blocks already, and whose buffer must not be written.
   int holder = -1;
-  Parameters parameters{};
+  /// See Algorithm::phases. `kept` is for the scratch space that one phase leaves to the next.
+  int phase = 0;
+  List<Region>* kept = nullptr;
+  const Parameters* parameters = &no_parameters;
   const Schedule* schedule = nullptr;
 
   bool is_root() const { return group.index == root; }
+  std::uint64_t operator[](Parameter parameter) const { return (*parameters)[parameter]; }
+  int count(Parameter parameter) const { return parameters->count(parameter); }
 };
 
 }  // namespace tutti

@@ -4,19 +4,13 @@
 
 namespace tutti::han {
 
-int lanes_of(const Rule& han, const Layout& layout) {
-  if (han.algorithm->find(Parameter::lanes) == nullptr) return 1;
-  const int wanted = han.parameters.count(Parameter::lanes);
-  return wanted == 0 ? layout.fewest_on_a_node() : std::min(wanted, layout.fewest_on_a_node());
-}
-
-Hierarchy::Hierarchy(PlanBuilder& plan, const Task& task)
+Hierarchy::Hierarchy(Plan& plan, const Task& task)
     : plan_(plan),
       task_(task),
       layout_(*task.schedule->site().layout),
       on_node_(plan, task, *task.schedule->decision().intra,
                task.schedule->decision().intra->parameters[Parameter::segment]),
-      node_(layout_.seat_of(task.group.index).node),
+      node_(task.schedule->site().seat.node),
       root_(layout_.seat_of(task.root)),
       lanes_(lanes_of(*task.schedule->decision().whole, layout_)) {
   for (int lane = 0; lane < lanes_; ++lane) {
@@ -41,16 +35,23 @@ Region Hierarchy::blocks_on(const Blocks& blocks, int node, int first, int end) 
 
 Task Hierarchy::between_nodes() const {
   return {.collective = task_.collective,
-          .group = {nodes(), node_, [this](int node) { return layout_.member(node, leader(node, lane_)); }},
-          .root = root_.node,
-          .unit = task_.unit,
           .commutative = task_.commutative,
-          .parameters = task_.schedule->decision().inter->parameters,
+          .root = root_.node,
+          .group = {nodes(), node_, this},
+          .unit = task_.unit,
+          .parameters = &task_.schedule->decision().inter->parameters,
           .schedule = task_.schedule};
 }
 
+Task Hierarchy::between_ranks() const {
+  Task task = between_nodes();
+  task.group = task_.group;
+  task.root = task_.root;
+  return task;
+}
+
 void Hierarchy::run(const Task& task) const {
-  task_.schedule->decision().inter->algorithm->build(plan_, task);
+  task_.schedule->decision().inter->algorithm->write(plan_, task);
 }
 
 }  // namespace tutti::han

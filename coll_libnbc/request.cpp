@@ -1,18 +1,20 @@
 #include "coll_libnbc/request.hpp"
 
-namespace tutti::nonblocking {
+#include "coll_libnbc/nonblocking.hpp"
 
-Request::Request() : handle_(tutti_host_new_request(this)) {
+namespace tutti {
+
+Request::Request(NonblockingPath& path)
+    : Operation(path.engine()), path_(path), handle_(tutti_host_new_request(this)) {
   if (handle_ == nullptr) throw std::bad_alloc();
 }
 
 Request::~Request() { tutti_host_delete_request(handle_); }
 
-void Request::note_objects(engine::Communicator& communicator, const tutti_arguments& arguments) {
-  communicator_ = &communicator;
+void Request::note_objects(const tutti_arguments& arguments) {
   op_ = arguments.op;
   types_.clear();
-  operation.buffers().for_each_type([this](const engine::Datatype& type) {
+  buffers().for_each_type([this](const engine::Datatype& type) {
     if (!type.is_predefined) types_.push_back(type.handle);
   });
 
@@ -20,7 +22,7 @@ void Request::note_objects(engine::Communicator& communicator, const tutti_argum
   const auto keep = [&](std::vector<MPI_Datatype>& copy, const tutti_side& side) {
     copy.clear();
     if (side.types != nullptr && side.buffer != MPI_IN_PLACE)
-      copy.assign(side.types, side.types + communicator.size());
+      copy.assign(side.types, side.types + communicator().size());
   };
   keep(send_types_, arguments.send);
   keep(receive_types_, arguments.receive);
@@ -28,9 +30,11 @@ void Request::note_objects(engine::Communicator& communicator, const tutti_argum
 
 MPI_Request Request::hand_out(bool is_persistent) noexcept {
   for_each_object(tutti_host_retain);
-  tutti_host_prepare_request(handle_, communicator_->comm(), is_persistent);
+  tutti_host_prepare_request(handle_, communicator().comm(), is_persistent);
   return handle_;
 }
+
+void Request::on_end() { path_.finish(*this); }
 
 void Request::complete(int error) {
   tutti_host_complete_request(handle_, error, send_types_.empty() ? nullptr : send_types_.data(),
@@ -38,12 +42,10 @@ void Request::complete(int error) {
 }
 
 void Request::let_go() {
-  // Messages of an abandoned operation may still arrive, in its stream's memory and with its tags.
-  if (own_stream && !operation.is_abandoned()) {
-    communicator_->persistent_tags().give_back(own_stream->first_tag());
-    own_stream.reset();
-  }
+  // Messages of an abandoned operation may still arrive with its tags.
+  if (call().mode == Mode::persistent && tag && !is_abandoned())
+    communicator().persistent_tags().give_back(*tag);
   for_each_object(tutti_host_release);
 }
 
-}  // namespace tutti::nonblocking
+}  // namespace tutti

@@ -1,49 +1,53 @@
 // An operation behind an MPI_Request. It keeps alive what the user may free before it ends.
 #pragma once
 
-#include <chrono>
-#include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/operation.hpp"
+#include "observe/observer.hpp"
 
-namespace tutti::nonblocking {
+namespace tutti {
 
-class Request {
+class NonblockingPath;
+
+class Request final : public engine::Operation {
  public:
-  Request();
-  ~Request();
-  Request(const Request&) = delete;
-  Request& operator=(const Request&) = delete;
+  explicit Request(NonblockingPath& path);
+  ~Request() override;
 
   /// Finds what the prepared operation needs kept alive. It can fail, so it comes before the start.
-  void note_objects(engine::Communicator& communicator, const tutti_arguments& arguments);
+  void note_objects(const tutti_arguments& arguments);
   /// Returns the handle for the user.
   MPI_Request hand_out(bool is_persistent) noexcept;
   void complete(int error);
   /// Undoes `hand_out`. It may destroy the communicator.
   void let_go();
 
-  engine::Operation operation;
-  /// Of a persistent request that moves data.
-  std::unique_ptr<engine::Stream> own_stream;
-  std::chrono::steady_clock::time_point started;
-  std::chrono::nanoseconds time_inside{};
+  observe::Observer* observer = nullptr;
+  /// The first of its run. A persistent request that moves no data has none.
+  std::optional<int> tag;
+
+  // For a profile.
+  observe::Reading reading;
+  engine::Clock::time_point started;
+  engine::Clock::duration time_inside{};
 
  private:
+  void on_end() override;
   template <class Visit>
   void for_each_object(Visit visit) const {
     for (MPI_Datatype type : types_) visit(type);
     if (op_ != nullptr) visit(op_);
-    visit(communicator_->comm());
+    visit(communicator().comm());
   }
 
+  NonblockingPath& path_;
   MPI_Request handle_;
-  engine::Communicator* communicator_ = nullptr;
   MPI_Op op_ = nullptr;
   std::vector<MPI_Datatype> types_;
   std::vector<MPI_Datatype> send_types_;
   std::vector<MPI_Datatype> receive_types_;
 };
 
-}  // namespace tutti::nonblocking
+}  // namespace tutti

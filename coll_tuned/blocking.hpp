@@ -1,9 +1,23 @@
-// The blocking path: runs a call to its end. Its entry point is tutti_run_blocking.
+// The blocking path: runs a call to its end.
 #pragma once
 
-namespace tutti::blocking {
+#include "engine/engine.hpp"
+#include "engine/pool.hpp"
+#include "observe/observer.hpp"
 
-/// Frees what was kept between calls.
-void close();
+namespace tutti {
 
-}  // namespace tutti::blocking
+class BlockingPath {
+ public:
+  explicit BlockingPath(engine::Engine& engine) : engine_(engine) {}
+
+  /// Returns an MPI error code.
+  int run(engine::Communicator& communicator, const Selector& selector, observe::Observer& observer,
+          const tutti_arguments& arguments);
+
+ private:
+  engine::Engine& engine_;
+  engine::Pool<engine::Operation> idle_;
+};
+
+}  // namespace tutti

@@ -1,14 +1,58 @@
 #include "engine/arena.hpp"
 
+#include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <memory>
+#include <bit>
+#include <system_error>
 
 namespace tutti::engine {
 namespace {
 
-constexpr Bytes page = 4096;
+constexpr Bytes memory_page = 4096;
+
+[[noreturn]] void fail(int error, const char* call) {
+  throw std::system_error(error, std::generic_category(), call);
+}
+
+bool is_failure(const void* address) { return offset_of(address) == -1; }
+
+int read_process(pid_t process, Offset address, void* target, Bytes size) {
+  for (Offset done = 0; static_cast<Bytes>(done) < size;) {
+    const iovec local{displaced(target, done), size - done};
+    const iovec remote{displaced(nullptr, address + done), size - done};
+    const ssize_t copied = process_vm_readv(process, &local, 1, &remote, 1, 0);
+    if (copied <= 0) return copied < 0 ? errno : EFAULT;
+    done += copied;
+  }
+  return 0;
+}
+
+/// A quarter is for the queues, up to the 1,024 envelopes each that let a sender run as far ahead as Open
+/// MPI's own shared memory does. Chunks of 64K are long enough to copy at full speed.
+Arena::Header divide(Bytes size, std::uint32_t peers) {
+  const Bytes envelopes = std::clamp<Bytes>(std::bit_floor(size / 4 / peers / sizeof(Envelope)), 4, 1024);
+  const Bytes per_page = std::min<Bytes>(envelopes / 2, 1024 / Arena::most_pages);
+  const Bytes used =
+      round_up(sizeof(Arena::Header) + peers * (sizeof(Port) + envelopes * sizeof(Envelope)), memory_page);
+  const Bytes chunk_size = std::min<Bytes>(std::bit_floor((size - std::min(size, used)) / 8), 64 << 10);
+  if (chunk_size < 1024) throw std::runtime_error("coll_tutti_shared_memory is too small for this node");
+  const auto narrow = [](Bytes value) { return static_cast<std::uint32_t>(value); };
+  return {0,
+          0,
+          getpid(),
+          peers,
+          narrow(envelopes / per_page),
+          narrow(per_page),
+          narrow((size - used) / chunk_size),
+          narrow(chunk_size),
+          static_cast<Offset>(used)};
+}
 
 }  // namespace
 
@@ -19,115 +63,50 @@ Bytes Arena::affordable_size(Bytes wanted, std::uint32_t ranks_on_node) {
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &limit);
   const Bytes for_node = std::min<Bytes>(most_for_node, limit.rlim_cur / parts_of_limit);
-  return std::clamp(for_node / std::max(ranks_on_node, 1U) / page * page, least_size, wanted);
+  return std::clamp(for_node / std::max(ranks_on_node, 1U) / memory_page * memory_page, least_size, wanted);
 }
 
-Arena::Arena(Bytes size) : segment_(size), slices_end_(size / 4 / page * page) {
-  ring_space_ = size / page * page - slices_end_;
-  free_sizes_by_offset_.emplace(slices_end_, ring_space_);
+Arena::Arena(Bytes size, std::uint32_t ranks_on_node) {
+  Header header = divide(size, ranks_on_node);
+  if (getrandom(&name_.secret, sizeof name_.secret, 0) < 0) fail(errno, "getrandom");
+  name_.id = shmget(IPC_PRIVATE, size, IPC_CREAT | 0600);
+  if (name_.id < 0) fail(errno, "shmget");
+  void* const address = shmat(name_.id, nullptr, 0);
+  const int error = errno;
+  // Linux lets others attach a removed segment for as long as it is in use.
+  shmctl(name_.id, IPC_RMID, nullptr);
+  if (is_failure(address)) fail(error, "shmat");
+  header.secret = name_.secret;
+  header.own_address = offset_of(address);
+  data_ = reinterpret_cast<std::byte*>(new (address) Header(header));
+  // Readers map pages that are there many at a time, so a job's first calls meet few faults. It is only a
+  // hint.
+  constexpr Bytes first_chunks = 4;
+  madvise(data_ + header.first_chunk, first_chunks * header.chunk_size, MADV_POPULATE_WRITE);
 }
 
-Slice* Arena::take_slice() {
-  const Guard lock(mutex_);
-  if (free_slices_.empty()) collect_retired();
-  if (free_slices_.empty()) {
-    if (next_slice_ + sizeof(Slice) > slices_end_) return nullptr;
-    next_slice_ += sizeof(Slice);
-    return new (segment_.data() + next_slice_ - sizeof(Slice)) Slice{};
+Arena::Arena(const ArenaName& peer) : name_(peer) {
+  // Never written from here. But through a read-only page, AMD processors fetch lines in a state that makes
+  // the owner's next write to them more than twice as slow.
+  void* const address = shmat(peer.id, nullptr, 0);
+  if (is_failure(address)) fail(errno, "shmat");
+  data_ = static_cast<std::byte*>(address);
+  if (header().secret == peer.secret) return;
+  shmdt(data_);
+  fail(EXDEV, "the peer is in another IPC namespace");
+}
+
+Arena::~Arena() { shmdt(data_); }
+
+int Arena::read_owner(Offset address, std::byte* target, Bytes size) {
+  if (!knows_owner_) {
+    std::uint64_t secret = 0;
+    if (const int error = read_process(header().process, header().own_address, &secret, sizeof secret))
+      return error;
+    if (secret != name_.secret) return ESRCH;
+    knows_owner_ = true;
   }
-  Slice* const slice = free_slices_.back();
-  free_slices_.pop_back();
-  new (&slice->tracks) decltype(slice->tracks){};
-  return slice;
-}
-
-void Arena::retire(Retired retired) {
-  retired.slice->generation.fetch_add(1, std::memory_order_release);
-  const Guard lock(mutex_);
-  retired_.push_back(std::move(retired));
-}
-
-void Arena::collect_retired() {
-  for (Retired& retired : retired_) {
-    std::erase_if(retired.holders, [](const auto& holder) {
-      return holder.first->load(std::memory_order_acquire) != holder.second;
-    });
-    if (!retired.holders.empty()) continue;
-    free_slices_.push_back(retired.slice);
-    free_ring(retired.parcels);
-    for (const Retired::Loans& loans : retired.tracks) {
-      free_ring(loans.ring);
-      free_ring(loans.mailboxes);
-      mailbox_bytes_ -= loans.mailboxes.size;
-    }
-  }
-  std::erase_if(retired_, [](const Retired& retired) { return retired.holders.empty(); });
-}
-
-void Arena::free_ring(Extent ring) {
-  if (ring.size == 0) return;
-  auto& free = free_sizes_by_offset_;
-  auto gap = free.emplace(ring.offset, ring.size).first;
-  if (gap != free.begin() && std::prev(gap)->first + std::prev(gap)->second == gap->first) --gap;
-  for (auto next = std::next(gap); next != free.end() && gap->first + gap->second == next->first;
-       next = free.erase(next)) {
-    gap->second += next->second;
-  }
-}
-
-std::optional<Extent> Arena::find_ring(Bytes size) {
-  for (const auto& gap : free_sizes_by_offset_) {
-    const auto [offset, room] = gap;
-    if (room < size) continue;
-    free_sizes_by_offset_.erase(offset);
-    if (room > size) free_sizes_by_offset_.emplace(offset + size, room - size);
-    return Extent{offset, static_cast<std::uint32_t>(size)};
-  }
-  return std::nullopt;
-}
-
-/// Takes idle rings back if it must, the oldest first.
-std::optional<Extent> Arena::make_room(Bytes size) {
-  std::optional<Extent> room = find_ring(size);
-  for (auto other = borrowers_.begin(); !room && other != borrowers_.end();) {
-    Extent freed;
-    if (Borrower& borrower = **other; !borrower.is_held_.exchange(true, std::memory_order_acquire)) {
-      freed = borrower.give_up_idle_ring();
-      borrower.let_go_of_ring();
-    }
-    other = freed.size == 0 ? other + 1 : borrowers_.erase(other);
-    free_ring(freed);
-    room = find_ring(size);
-  }
-  return room;
-}
-
-Extent Arena::exchange_ring(Borrower& borrower, Extent old, Bytes size) {
-  if (size > ring_space_) return old;
-  const Guard lock(mutex_);
-  std::erase(borrowers_, &borrower);
-  free_ring(old);
-  collect_retired();
-  const std::optional<Extent> ring = make_room(size);
-  if (ring) borrowers_.push_back(&borrower);
-  return ring.value_or(Extent{});
-}
-
-Extent Arena::take_mailboxes(std::size_t count) {
-  const Bytes size = count * sizeof(Mailbox);
-  const Guard lock(mutex_);
-  collect_retired();
-  if (mailbox_bytes_ + size > ring_space_ / 4) return {};
-  const std::optional<Extent> row = make_room(size);
-  if (!row) return {};
-  mailbox_bytes_ += size;
-  std::uninitialized_value_construct_n(reinterpret_cast<Mailbox*>(segment_.data() + row->offset), count);
-  return *row;
-}
-
-void Arena::forget(Borrower& borrower) {
-  const Guard lock(mutex_);
-  std::erase(borrowers_, &borrower);
+  return read_process(header().process, address, target, size);
 }
 
 }  // namespace tutti::engine

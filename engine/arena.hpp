@@ -1,111 +1,116 @@
-// This process's shared memory. The first quarter holds slices; the rest is lent out as rings and mailboxes.
+// One process's shared memory. Only its owner writes to it, and it holds offsets, never pointers.
+//
+// It is a System V segment that is marked for removal as soon as it exists, so it goes with its last user,
+// even after kill -9, and it does not depend on /dev/shm. Only its owner's user can attach it.
 #pragma once
 
-#include <map>
-#include <mutex>
-#include <optional>
-#include <vector>
+#include <array>
+#include <atomic>
+#include <cstdint>
 
-#include "engine/segment.hpp"
 #include "engine/support.hpp"
 
 namespace tutti::engine {
 
-/// Bytes of the arena.
-struct Extent {
-  std::uint32_t offset = 0;
-  std::uint32_t size = 0;
+/// x86 prefetches cache lines in pairs, and some Arm lines are this long.
+inline constexpr std::size_t line_pair = 128;
+
+/// Announces a message, or a fragment of one. A tiny one travels here too, so that one cache miss brings
+/// both.
+struct Envelope {
+  enum class Kind : std::uint8_t {
+    inside,       ///< in `payload`
+    in_chunk,     ///< at `far.place` in the writer's arena
+    lent,         ///< at `far.place` in the writer's own memory, which waits for one of the next two
+    fetched,      ///< the answer to a lent message
+    refused,      ///< likewise; the kernel let its receiver fetch only `far.size` bytes
+    by_open_mpi,  ///< the rest of the message comes that way
+  };
+  struct Far {
+    Bytes size;
+    Offset place;
+    std::uint64_t loan;  ///< names a lent message to its sender
+  };
+
+  std::uint64_t key;    ///< what a receive must match
+  std::uint32_t stamp;  ///< its number in the queue, from 1; written last
+  Kind kind;
+  bool is_last;  ///< of its message
+  std::uint8_t size_inside;
+  std::uint8_t next_page;  ///< in the last envelope of a page
+  union {
+    std::array<std::byte, line_pair - 16> payload;
+    Far far;
+  };
+};
+
+/// What a process tells one peer, apart from its queue of envelopes.
+struct Port {
+  enum class State : std::uint8_t { undecided, attached, unattached };
+
+  /// So many of the peer's envelopes have been read.
+  alignas(line_pair) std::atomic<std::uint64_t> taken;
+  /// The chunks of so many are no longer needed.
+  std::atomic<std::uint64_t> released;
+  /// The queue to the peer has long been full. This line rarely changes, so looking at it is cheap.
+  alignas(line_pair) std::atomic<bool> is_stuck;
+  std::atomic<State> state;  ///< whether this process could attach the peer's arena
+};
+
+struct ArenaName {
+  std::uint64_t secret = 0;
+  std::int32_t id = -1;
 };
 
 class Arena {
  public:
-  /// Something that keeps a ring between calls, and can give it back when it is idle.
-  class Borrower {
-   protected:
-    class Holding {
-     public:
-      explicit Holding(Borrower& borrower) : borrower_(borrower) { borrower.hold_ring(); }
-      ~Holding() { borrower_.let_go_of_ring(); }
-      Holding(const Holding&) = delete;
-      Holding& operator=(const Holding&) = delete;
-
-     private:
-      Borrower& borrower_;
-    };
-
-    ~Borrower() = default;
-    /// Bracket any use of the ring, so that another thread does not take it away meanwhile.
-    void hold_ring() {
-      while (threads_enabled && is_held_.exchange(true, std::memory_order_acquire)) {
-      }
-      is_held_.store(true, std::memory_order_relaxed);
-    }
-    void let_go_of_ring() { is_held_.store(false, std::memory_order_release); }
-
-   private:
-    friend Arena;
-    /// Called from any thread, with the arena locked and the ring held.
-    virtual Extent give_up_idle_ring() = 0;
-
-    std::atomic<bool> is_held_ = false;
-  };
-
-  /// A slice that its owner has let go of. Peers may still be reading it, and its rings.
-  struct Retired {
-    struct Loans {
-      Extent ring;
-      Extent mailboxes;
-    };
-
-    Slice* slice;
-    std::array<Loans, max_window> tracks{};
-    Extent parcels{};
-    /// Each peer's generation counter, with its value while that peer holds on.
-    std::vector<std::pair<const std::atomic<std::uint64_t>*, std::uint64_t>> holders{};
+  /// After this header come a port for each process of the node, a queue for each, and the chunks.
+  struct alignas(line_pair) Header {
+    /// Random. Ids of segments and processes may mean something else in a peer's namespaces, so peers check
+    /// it.
+    std::uint64_t secret;
+    Offset own_address;  ///< of this header, in the owner's address space
+    std::int32_t process;
+    std::uint32_t peers;
+    std::uint32_t pages;  ///< of each queue
+    std::uint32_t envelopes_per_page;
+    std::uint32_t chunks;
+    std::uint32_t chunk_size;
+    Offset first_chunk;
   };
 
   static constexpr Bytes least_size = Bytes{64} << 10;
   static constexpr Bytes most_size = Bytes{1} << 30;
+  static constexpr std::uint32_t most_pages = 32;
 
   /// Every rank maps the arenas of all ranks of its node. This is `wanted`, or less where those together
   /// would take too much of its address space.
   static Bytes affordable_size(Bytes wanted, std::uint32_t ranks_on_node);
 
-  explicit Arena(Bytes size);
+  /// Both throw std::runtime_error.
+  Arena(Bytes size, std::uint32_t ranks_on_node);
+  explicit Arena(const ArenaName& peer);
+  ~Arena();
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
 
-  const Segment& segment() const { return segment_; }
-  /// A ring this large leaves room for a full window of tracks, and for other communicators.
-  Bytes fair_ring_size() const { return ring_space_ / 6; }
-
-  /// Zeroed apart from its generation, or null.
-  Slice* take_slice();
-  void retire(Retired retired);
-
-  /// Swaps the borrower's ring, which nobody may be reading, for one of `size` bytes. It is empty if there is
-  /// no room.
-  Extent exchange_ring(Borrower& borrower, Extent old, Bytes size);
-  void forget(Borrower& borrower);
-
-  /// `count` empty mailboxes, or nothing. They cannot be taken back, so they get at most a quarter of the
-  /// rings' space.
-  Extent take_mailboxes(std::size_t count);
+  const ArenaName& name() const { return name_; }
+  std::byte* data() const { return data_; }
+  const Header& header() const { return *reinterpret_cast<const Header*>(data_); }
+  Port* port(std::size_t peer) const { return reinterpret_cast<Port*>(data_ + sizeof(Header)) + peer; }
+  Envelope* queue(std::size_t peer) const {
+    return reinterpret_cast<Envelope*>(port(header().peers)) +
+           peer * header().pages * header().envelopes_per_page;
+  }
+  /// Copies from the owner's private memory. Returns 0 or an errno value.
+  int read_owner(Offset address, std::byte* target, Bytes size);
 
  private:
-  void collect_retired();
-  void free_ring(Extent ring);
-  std::optional<Extent> find_ring(Bytes size);
-  std::optional<Extent> make_room(Bytes size);
-
-  Segment segment_;
-  std::mutex mutex_;
-  Bytes ring_space_;
-  Bytes mailbox_bytes_ = 0;
-  Bytes next_slice_ = sizeof(ArenaHeader);
-  Bytes slices_end_;
-  std::vector<Slice*> free_slices_;
-  std::vector<Retired> retired_;
-  std::map<std::uint32_t, std::uint32_t> free_sizes_by_offset_;
-  std::vector<Borrower*> borrowers_;
+  ArenaName name_;
+  std::byte* data_ = nullptr;
+  std::atomic<bool> knows_owner_ = false;
 };
+
+static_assert(sizeof(Envelope) == line_pair && std::atomic<std::uint64_t>::is_always_lock_free);
 
 }  // namespace tutti::engine

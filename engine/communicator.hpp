@@ -1,104 +1,92 @@
-// Tutti's state for one MPI communicator.
+// What the engine keeps for one MPI communicator: who is in it, and which tags its calls use.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <vector>
 
-#include "engine/communicator_rules.hpp"
-#include "engine/job.hpp"
+#include "coll_base/layout.hpp"
+#include "coll_base/parameters.hpp"
 #include "engine/persistent_tags.hpp"
-#include "engine/plan_cache.hpp"
-#include "engine/recent_calls.hpp"
-#include "engine/stream.hpp"
-#include "engine/trace.hpp"
-
-struct tutti_communicator {};
+#include "engine/transfer.hpp"
+#include "host/host.h"
 
 namespace tutti::engine {
 
-/// Where a call runs: `window` tracks of a stream, starting with this one.
-struct Placement {
-  Stream* stream;
-  int first_track = 0;
+/// Who is in a communicator, and where. Duplicates share one.
+struct Membership {
+  Membership(Layout ranks) : layout(std::move(ranks)) {}  // NOLINT(google-explicit-constructor)
+  Membership(const Membership&) = delete;
+  Membership& operator=(const Membership&) = delete;
+
+  /// Among the ranks of this node, or -1.
+  int index_on_node(int rank) const {
+    const auto guess = static_cast<std::size_t>(rank - neighbours.front().rank);
+    if (guess < neighbours.size() && neighbours[guess].rank == rank) return static_cast<int>(guess);
+    const auto found = std::ranges::lower_bound(neighbours, rank, {}, &Transfer::Peer::rank);
+    return found != neighbours.end() && found->rank == rank ? static_cast<int>(found - neighbours.begin())
+                                                            : -1;
+  }
+  Transfer::Peer peer(int rank) const {
+    const int index = index_on_node(rank);
+    return index < 0 ? Transfer::Peer{rank, nullptr} : neighbours[index];
+  }
+
+  Layout layout;
+  std::optional<Site> site;
+  std::vector<Transfer::Peer> neighbours;  ///< the ranks of this node, in order
+  std::vector<std::uint32_t> job_ranks;    ///< of all ranks, kept only for a profile
 };
 
-class Communicator final : public tutti_communicator, public Messenger, private NodeMemory {
+/// A call has a run of descending tags, and is named by the first. Tutti's runs lie in the far half of the
+/// tags that Open MPI has for nonblocking collectives, and the stock components count up to them from the
+/// near end.
+class Communicator {
  public:
-  Communicator(MPI_Comm comm, int rank, std::shared_ptr<const Membership> membership);
-  ~Communicator() override;
-  Communicator(const Communicator&) = delete;
-  Communicator& operator=(const Communicator&) = delete;
+  static constexpr int tags_per_call = max_window * Address::tags;
+
+  Communicator(MPI_Comm comm, const Membership& membership)
+      : comm_(comm),
+        membership_(membership),
+        context_(tutti_host_context(comm)),
+        runs_(tutti_host_tag_count() / 4 / tags_per_call - 2),
+        first_tag_(-tutti_host_tag_count() / 2) {}
 
   MPI_Comm comm() const { return comm_; }
-  int rank() const { return site_.rank; }
-  int size() const { return size_; }
+  const Membership& membership() const { return membership_; }
+  const Site& site() const { return *membership_.site; }
+  int size() const { return membership_.layout.shape().ranks; }
+  Address address(int tag) const { return {comm_, tag, context_ + static_cast<std::uint32_t>(tag)}; }
 
-  const LocalPtr<PreparedCall>& prepare(const Call& call) {
-    return caches_of(call.mode).plans.find(call, [&] { return prepare_anew(call); });
+  /// Blocking calls follow one another, so they share their tags, and a rank with no part in one need not
+  /// count it.
+  int blocking_tags() const { return run(0); }
+  /// For the iallreduce by which Open MPI makes a communicator, which ranks may start at different moments.
+  int tags_for_open_mpi() const { return run(1); }
+  int next_nonblocking_tags() {
+    next_run_ = next_run_ + 1 < runs_ ? next_run_ + 1 : 0;
+    return run(2 + next_run_);
   }
-  RecentCalls& recent_calls(Mode mode) { return caches_of(mode).recent; }
-  /// The real call behind one whose schedule needs counts.
-  const LocalPtr<PreparedCall>& resolve(PreparedCall& fetching, const std::vector<std::uint32_t>& counts);
+  PersistentTags& persistent_tags() {
+    if (!persistent_tags_)
+      persistent_tags_ = std::make_unique<PersistentTags>(comm_, run(2 + runs_), runs_, tags_per_call);
+    return *persistent_tags_;
+  }
+  /// Only at a call that all ranks make.
+  void keep_stock_from_own_tags() const { tutti_host_rewind_stock_tags(comm_, first_tag_ / 2); }
 
-  Placement place_blocking() { return {&stream(0)}; }
-  Placement place_nonblocking(const Schedule& schedule);
-  Placement place_open_mpis_own() { return {&stream(fixed_streams - 1)}; }
-  PersistentTags& persistent_tags() { return persistent_tags_; }
-  std::unique_ptr<Stream> new_stream(int first_tag);
-
-  Handle send(const std::byte* data, Bytes size, int rank, int tag) override;
-  Handle receive(std::byte* data, Bytes size, int rank, int tag) override;
-  bool test(Handle& handle, int& error) override;
-  void progress() override { tutti_host_progress(); }
-  void report_detour(std::string_view what, std::string_view why) override;
+  /// A blocking call has failed half-way, so its messages could be taken for the next one's.
+  bool is_out_of_step = false;
 
  private:
-  /// Their tracks let this many times max_window small calls overlap on the network.
-  static constexpr int nonblocking_streams = 4;
-  /// With the blocking calls' one before them, and the one for Open MPI's own calls after them.
-  static constexpr int fixed_streams = nonblocking_streams + 2;
-  static constexpr int fixed_tags = fixed_streams * Stream::tag_count;
-
-  /// Each mode has its own, since a nonblocking call can start in the middle of a blocking one.
-  struct Caches {
-    PlanCache plans;
-    RecentCalls recent;
-  };
-
-  Caches& caches_of(Mode mode) {
-    return caches_[index_of(mode)] ? *caches_[index_of(mode)] : add_caches(mode);
-  }
-  Stream& stream(int index) { return streams_[index] ? *streams_[index] : add_stream(index); }
-  [[gnu::noinline]] Caches& add_caches(Mode mode);
-  [[gnu::noinline]] Stream& add_stream(int index);
-  LocalPtr<PreparedCall> prepare_anew(const Call& call);
-  void add_meter(PreparedCall& prepared, const Schedule* fetching);
-  Arena& arena() override { return job().arena(); }
-  const Segment& segment_of(int member) override {
-    return job().segment_of(membership_->neighbour_job_ranks[member]);
-  }
+  int run(int number) const { return first_tag_ - number * tags_per_call; }
 
   MPI_Comm comm_;
-  std::shared_ptr<const Membership> membership_;
-  Site site_;
-  int size_;
+  const Membership& membership_;
+  std::uint64_t context_;
+  int runs_;
   int first_tag_;
-  CommunicatorRules rules_;
-  const Selector* selector_;
-  std::array<std::unique_ptr<Caches>, all_modes.size()> caches_;
-  std::array<std::unique_ptr<Stream>, fixed_streams> streams_;
-  PersistentTags persistent_tags_{comm_, Stream::tag_count};
-  int next_track_ = 0;
-  std::unique_ptr<Trace> trace_;
+  int next_run_ = 0;
+  std::unique_ptr<PersistentTags> persistent_tags_;
 };
-
-/// A failure that Open MPI reported, with its MPI error code.
-struct MpiError {
-  int code;
-};
-
-/// The MPI error code for the exception being handled.
-[[gnu::cold, gnu::noinline]] int current_error_code() noexcept;
 
 }  // namespace tutti::engine

@@ -1,225 +1,181 @@
 #include "engine/operation.hpp"
 
-#include <algorithm>
+#include "coll_base/assertions.hpp"
+#include "engine/engine.hpp"
+#include "engine/processor.hpp"
 
 namespace tutti::engine {
-namespace {
 
-/// Packing and unpacking count as moving data.
-template <class Work>
-void timed(WorkTimes* times, Work work) {
-  if (times == nullptr) return work();
-  const auto started = std::chrono::steady_clock::now();
-  work();
-  times->copying += std::chrono::steady_clock::now() - started;
-}
-
-}  // namespace
-
-Operation::Need Operation::prepare(Communicator& communicator, const tutti_arguments& arguments, Mode mode) {
+Operation::Need Operation::prepare(Communicator& communicator, const Selector& selector,
+                                   const tutti_arguments& arguments, Mode mode) {
   communicator_ = &communicator;
-  timed_ = nullptr;
-  const RecentCalls::Key key(arguments);
-  RecentCalls::Entry& recent = communicator.recent_calls(mode).slot_of(key);
-  if (!recent.matches(key, arguments)) return prepare_unrecognised(arguments, mode, recent);
-  prepared_ = recent.prepared();
-  buffers_.use_as_given(arguments);
-  reducer_.prepare(recent.kernel());
-  if (recent.uses_host_operation()) {
-    reducer_.prepare(arguments.op, arguments.receive.type);
-    buffers_.use_element(reducer_.type());
+  is_abandoned_ = false;
+  substitution_ = {};
+  buffers_.describe(arguments, mode, communicator.site().rank, communicator.size());
+  room_ = call().bytes;
+  query_ = query_of(call(), communicator.size());
+  // A root that has room for itself but scatters nothing must tell the others, who have room too.
+  if (moves_nothing(query_) && !(query_.collective == Collective::scatter && call().gap != 0)) {
+    if (buffers_.is_truncated()) throw MpiError{MPI_ERR_TRUNCATE};
+    return Need::nothing;
   }
+  decision_ = selector.decide(query_);
+  if (decision_.whole->algorithm->is_stock()) return Need::stock;
+  if (is_reduction(query_.collective)) reducer_.prepare(arguments.op, arguments.receive.type);
+  if (has_common_size(query_.collective) && !arguments.is_open_mpis_own)
+    communicator.keep_stock_from_own_tags();
   return Need::running;
 }
 
-[[gnu::noinline]] Operation::Need Operation::prepare_unrecognised(const tutti_arguments& arguments, Mode mode,
-                                                                  RecentCalls::Entry& recent) {
-  const Bytes staging_bytes = buffers_.staging().capacity();
-  buffers_.describe(arguments, mode, communicator_->rank(), communicator_->size());
-  if (buffers_.staging().capacity() != staging_bytes) count_memory();
-  if (!buffers_.sizes_agree()) throw MpiError{MPI_ERR_TRUNCATE};
-  prepared_ = communicator_->prepare(buffers_.call());
-  running_ = &*prepared_;
-  if (!prepared_->schedule) {
-    if (prepared_->is_for_stock) count_call(prepared_->call.collective, prepared_->counted_bytes);
-    return prepared_->is_for_stock ? Need::stock : Need::nothing;
-  }
-  const bool reduces = is_reduction(prepared_->call.collective);
-  if (reduces) reducer_.prepare(arguments.op, arguments.receive.type);
-  if (buffers_.is_plain(arguments) && prepared_->weight() <= RecentCalls::most_weight)
-    recent.remember(arguments, prepared_, reduces ? reducer_.kernel() : nullptr, buffers_.derived_types());
-  return Need::running;
-}
-
-void Operation::start(Placement placement) {
-  if (placement.stream->is_broken) throw MpiError{MPI_ERR_INTERN};
-  running_ = &*prepared_;
-  stream_ = placement.stream;
-  wants_mailboxes_ = schedule().is_flat() && stream_->count_flat_call() >= job().calls_before_mailboxes();
-  error_ = MPI_SUCCESS;
-  count_call(running_->call.collective, running_->counted_bytes);
-  if (running_->meter) {
-    work_times_ = {};
-    timed_ = running_->meter->wants_work_times() ? &work_times_ : nullptr;
-  }
-  only_plan_ = schedule().only_plan();
-  if (only_plan_ == nullptr) return start_in_segments(placement.first_track);
-  if (buffers_.is_staged()) timed(timed_, [this] { buffers_.pack_all(); });
-  window_ = 1;
-  queue(0, stream_->track(placement.first_track));
-}
-
-[[gnu::noinline]] void Operation::start_in_segments(int first_track) {
-  window_ = schedule().window();
-  if (buffers_.is_staged()) buffers_.start_staging();
-  // Adding a track can fail, so no ticket is drawn until all are there.
-  for (int i = 0; i < window_; ++i) stream_->track(first_track + i);
-  for (int i = 0; i < window_; ++i) queue(i, stream_->track(first_track + i));
-}
-
-void Operation::queue(int index, Track& track) {
-  Runner& runner = runners_[index];
-  runner.track = &track;
-  runner.ticket = track.tickets_issued++;
-  runner.segment = index;
-  runner.stage = Stage::queued;
-}
-
-[[gnu::noinline]] void Operation::start_segment(Runner& runner) {
-  const Schedule& plans = *running_->schedule;
-  const Plan& plan = plans.plan(runner.segment, runner.spare);
-  if (plans.needs_counts()) {
-    counts_.resize(plans.own_counts().size() * plans.counted_members().count);
-    return runner.executor.start(plan, reinterpret_cast<const std::byte*>(plans.own_counts().data()),
-                                 reinterpret_cast<std::byte*>(counts_.data()));
-  }
-  if (buffers_.is_staged()) {
-    const bool is_last = runner.segment + 1 == plans.segments();
-    timed(timed_, [&] { buffers_.pack_until(is_last ? unbounded : plans.shift(runner.segment + 1)); });
-  }
-  const auto shift = static_cast<Offset>(plans.shift(runner.segment));
-  runner.executor.start(plan, displaced(buffers_.input(), shift), displaced(buffers_.output(), shift));
-}
-
-template <bool IsSimple>
-bool Operation::take_turn(Runner& runner) {
-  Track& track = *runner.track;
-  const bool uses_slots = running_->schedule->uses_slots();
-  if (track.now_serving != runner.ticket || (uses_slots && !stream_->has_settled())) return false;
-  Messenger* const messenger = wants_mailboxes_ ? stream_->mailboxes_of(track) : communicator_;
-  if (messenger == nullptr) return false;
-  Channel& channel = uses_slots ? track.with_slots : track.without_slots;
-  channel.enter(!IsSimple || running_->call.mode != Mode::persistent);
-  runner.first_phase = channel.phase();
-  runner.executor.context() = {messenger, track.tag, &channel, &reducer_, timed_};
-  if constexpr (IsSimple) {
-    if (only_plan_->scratch_bytes > runner.executor.scratch().capacity()) [[unlikely]] {
-      runner.executor.scratch().reserve(only_plan_->scratch_bytes);
-      count_memory();
-    }
-    runner.executor.start(*only_plan_, buffers_.input(), buffers_.output());
-  } else {
-    start_segment(runner);
-  }
-  return true;
-}
-
-[[gnu::noinline]] bool Operation::start_next_segment(Runner& runner) {
-  if (running_->schedule->needs_counts()) {
-    resolved_ = communicator_->resolve(*prepared_, counts_);
-    running_ = &*resolved_;
-  } else if ((runner.segment += window_) >= running_->schedule->segments()) {
-    return false;
-  }
-  start_segment(runner);
-  if (buffers_.is_staged()) {
-    const auto* const slowest = std::min_element(
-        runners_.data(), runners_.data() + window_,
-        [](const Runner& left, const Runner& right) { return left.segment < right.segment; });
-    timed(timed_, [&] { buffers_.unpack_until(running_->schedule->shift(slowest->segment)); });
-  }
-  return true;
-}
-
-void Operation::note_error(int code) {
-  if (code != MPI_SUCCESS) error_ = code == Messenger::truncated ? MPI_ERR_TRUNCATE : code;
-}
-
-template <bool IsSimple>
-bool Operation::advance(Runner& runner, unsigned polls) {
-  switch (runner.stage) {
-    case Stage::queued:
-      if (!take_turn<IsSimple>(runner)) return false;
-      runner.stage = Stage::running;
-      [[fallthrough]];
-    case Stage::running:
-      do {
-        const Step* const before = runner.executor.position();
-        const bool has_ended = runner.executor.advance(polls);
-        has_moved_ = has_moved_ || runner.executor.position() != before;
-        if (!has_ended) return false;
-      } while (!IsSimple && start_next_segment(runner));
-      note_error(runner.executor.take_error());
-      if (running_->schedule->is_open_ended()) {
-        runner.executor.context().channel->advance_to(runner.first_phase + Schedule::open_ended_phases);
-      }
-      runner.stage = Stage::flushing;
-      [[fallthrough]];
-    case Stage::flushing:
-      if (!runner.executor.context().channel->flush(error_)) return false;
-      runner.executor.context().channel->leave();
-      ++runner.track->now_serving;
-      if (IsSimple && buffers_.is_staged()) timed(timed_, [this] { buffers_.unpack_all(); });
-      runner.stage = Stage::done;
-      [[fallthrough]];
-    case Stage::done: break;
-  }
-  return true;
-}
-
-[[gnu::flatten, gnu::noinline]] bool Operation::advance_in_segments(unsigned polls) {
-  bool has_ended = true;
-  for (int i = 0; i < window_; ++i)
-    has_ended = advance<false>(runners_[i], window_ == 1 ? polls : 0) && has_ended;
-  if (!has_ended) return false;
-  if (buffers_.is_staged()) timed(timed_, [this] { buffers_.finish_staging(); });
-  count_memory();
-  return true;
-}
-
-[[gnu::flatten, gnu::noinline]] bool Operation::advance(unsigned polls) noexcept try {
-  if (stream_->is_broken) throw MpiError{MPI_ERR_INTERN};
-  return only_plan_ != nullptr ? advance<true>(runners_[0], polls) : advance_in_segments(polls);
+void Operation::start(int tag, Tally* tally) noexcept try {
+  ensure(has_ended_);
+  tag_ = tag;
+  tally_ = tally;
+  error_ = buffers_.is_truncated() ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+  const Rule& between_nodes = decision_.inter != nullptr ? *decision_.inter : *decision_.whole;
+  is_announcing_ = between_nodes.parameters[Parameter::announce] != 0;
+  buffers_.call().bytes = is_announcing_ ? sizeof announced_ : room_;
+  if (is_announcing_) buffers_.divert_output(reinterpret_cast<std::byte*>(&(announced_ = room_)));
+  if (buffers_.output_overlaps_input()) buffers_.divert_output((diverted_output_ = Loan(room_)).data());
+  begin_tracks();
+  patience_ = schedule_.window() == 1 ? engine_.patience_in_place(query_.mode) : Patience{};
+  has_ended_ = false;
+  engine_.start(*this);
 } catch (...) {
+  fail();
+}
+
+void Operation::begin_tracks() {
+  schedule_ = Schedule(communicator_->site(), call(), decision_);
+  for (int track = 0; track < schedule_.window(); ++track) {
+    if (!tracks_[track]) [[unlikely]]
+      tracks_[track] = std::make_unique<Track>(*this);
+    tracks_[track]->begin(communicator_->address(tag_ - track * Address::tags), track);
+  }
+}
+
+bool Operation::advance_tracks() {
+  bool have_ended = false;
+  // One track may take in another's message.
+  do {
+    has_news_ = false;
+    have_ended = true;
+    for (int track = 0; track < schedule_.window(); ++track)
+      have_ended = tracks_[track]->advance() && have_ended;
+  } while (!have_ended && has_news_ && schedule_.window() > 1);
+  has_news_ = false;
+  return have_ended;
+}
+
+[[gnu::noinline]] void Operation::end_announcement() {
+  is_announcing_ = false;
+  buffers_.call().bytes = announced_;
+  // A rank with too little room must still take all that comes, and pass it on.
+  if (announced_ > room_) {
+    error_ = MPI_ERR_TRUNCATE;
+    diverted_output_ = Loan(announced_);
+  }
+  buffers_.divert_output(diverted_output_.data());
+  begin_tracks();
+}
+
+void Operation::advance() noexcept try {
+  for (; !has_ended_ && advance_tracks(); has_ended_ ? void() : end_announcement())
+    has_ended_ = !is_announcing_;
+  if (!has_ended_ || diverted_output_.data() == nullptr) return;
+  buffers_.divert_output(nullptr);
+  if (room_ != 0) buffers_.write({Buffer::output, 0, room_}, diverted_output_.data());
+  diverted_output_ = {};
+} catch (...) {
+  fail();
+}
+
+[[gnu::noinline]] void Operation::fail() noexcept {
   error_ = current_error_code();
-  stream_->is_broken = is_abandoned_ = true;
+  for (std::unique_ptr<Track>& track : tracks_) {
+    is_abandoned_ = is_abandoned_ || (track && track->has_communicated());
+    track.reset();
+  }
+  if (is_abandoned_) diverted_output_.leak();
+  diverted_output_ = {};
+  buffers_.divert_output(nullptr);
+  has_ended_ = true;
+}
+
+void Operation::wake() {
+  has_news_ = true;
+  if (!std::exchange(is_awake_, true)) engine_.run_soon(*this);
+}
+
+[[gnu::noinline]] bool Operation::shrink(Bytes arrived, Bytes room) {
+  // Only in these does all that a rank passes on come in its first message.
+  const bool is_from_root =
+      query_.collective == Collective::bcast || query_.collective == Collective::scatter;
+  Bytes& bytes = buffers_.call().bytes;
+  if (!is_from_root || schedule_.segments() != 1 || room % bytes != 0 || arrived % (room / bytes) != 0)
+    return false;
+  bytes = arrived / (room / bytes);
   return true;
 }
 
-bool Operation::waits_for_messages() const {
-  for (int i = 0; i < window_; ++i) {
-    const Runner& runner = runners_[i];
-    if (runner.stage == Stage::queued ||
-        (runner.stage != Stage::done && runner.executor.waits_for_messages()))
-      return true;
+void Operation::copy(const Copy& step) {
+  const Stopwatch watch(time_for(&WorkTimes::copying));
+  if (std::byte* const target = buffers_.address(step.target)) return buffers_.read(step.source, target);
+  if (const std::byte* const source = buffers_.address(step.source))
+    return buffers_.write(step.target, source);
+  const Loan batch(batch_bytes);
+  for (Bytes at = 0; at < step.target.size; at += batch_bytes) {
+    const Bytes length = std::min(batch_bytes, step.target.size - at);
+    buffers_.read(step.source.slice(at, length), batch.data());
+    buffers_.write(step.target.slice(at, length), batch.data());
   }
-  return false;
 }
 
-[[gnu::noinline]] void Operation::record(std::chrono::nanoseconds inside,
-                                         std::chrono::nanoseconds in_flight) {
-  if (running_->meter) running_->meter->record({inside, in_flight, timed_});
+void Operation::reduce(const Reduce& step) {
+  const Stopwatch watch(time_for(&WorkTimes::reducing));
+  audit([&] { return step.left.size == step.target.size && step.right.size == step.target.size; });
+  std::byte* const target = buffers_.address(step.target);
+  const std::byte* const left = buffers_.address(step.left);
+  const std::byte* const right = buffers_.address(step.right);
+  if (target == nullptr || left == nullptr || right == nullptr) return reduce_among_holes(step);
+  reducer_.combine(target, left, right, step.target.size);
 }
 
-[[gnu::noinline]] void Operation::count_memory() {
-  memory_bytes_ = buffers_.staging().capacity();
-  for (Runner& runner : runners_) memory_bytes_ += runner.executor.scratch().capacity();
+[[gnu::noinline]] void Operation::reduce_among_holes(const Reduce& step) {
+  const Bytes batch = std::min(round_up(batch_bytes, call().unit), step.target.size);
+  const std::array spares{Loan(batch), Loan(batch)};
+  for (Bytes at = 0; at < step.target.size; at += batch) {
+    const Bytes length = std::min(batch, step.target.size - at);
+    const auto packed = [&](const Range& operand, const Loan& spare) -> const std::byte* {
+      if (const std::byte* const bytes = buffers_.address(operand.slice(at, length))) return bytes;
+      buffers_.read(operand.slice(at, length), spare.data());
+      return spare.data();
+    };
+    reducer_.combine(spares[1].data(), packed(step.left, spares[0]), packed(step.right, spares[1]), length);
+    buffers_.write(step.target.slice(at, length), spares[1].data());
+  }
 }
 
-[[gnu::noinline]] void Operation::free_memory() {
-  buffers_.staging().clear();
-  for (Runner& runner : runners_) runner.executor.scratch().clear();
-  memory_bytes_ = 0;
+[[gnu::noinline]] void Operation::add_to_tally(int rank, Bytes bytes) {
+  const Membership& membership = communicator_->membership();
+  Sent& sent = tally_->by_job_rank[membership.job_ranks[rank]];
+  sent = {sent.bytes + bytes, sent.messages + 1};
+  (membership.index_on_node(rank) >= 0 ? tally_->on_node_bytes : tally_->between_nodes_bytes) += bytes;
+}
+
+int current_error_code() noexcept {
+  try {
+    throw;
+  } catch (const MpiError& error) {
+    return error.code;
+  } catch (const std::bad_alloc&) {
+    return MPI_ERR_NO_MEM;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tutti: %s\n", error.what());
+    return MPI_ERR_INTERN;
+  } catch (...) {
+    return MPI_ERR_OTHER;
+  }
 }
 
 }  // namespace tutti::engine

@@ -4,93 +4,105 @@
 #include <array>
 #include <memory>
 
+#include "engine/buffers.hpp"
 #include "engine/communicator.hpp"
 #include "engine/reducer.hpp"
-#include "engine/user_buffers.hpp"
+#include "engine/tally.hpp"
+#include "engine/track.hpp"
 
 namespace tutti::engine {
 
+class Engine;
+
+/// All but the accessors need the engine's lock.
 class Operation {
  public:
   enum class Need : std::uint8_t { nothing, stock, running };
 
-  Need prepare(Communicator& communicator, const tutti_arguments& arguments, Mode mode);
-  /// Lets go of the plans, under the same lock as `prepare`.
-  void forget() {
-    prepared_ = {};
-    if (resolved_) resolved_ = {};
-  }
-  const Schedule& schedule() const { return *prepared_->schedule; }
-  const UserBuffers& buffers() const { return buffers_; }
+  explicit Operation(Engine& engine) : engine_(engine) {}
+  virtual ~Operation() = default;
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
 
-  /// Queues the call on its tracks. A persistent one starts many times.
-  void start(Placement placement);
-  /// Does what can be done without waiting, and says whether the call has ended. A call on one track looks
-  /// `polls` more times for a peer's flag before it gives up.
-  bool advance(unsigned polls) noexcept;
+  /// Describes the call and decides on its algorithm.
+  Need prepare(Communicator& communicator, const Selector& selector, const tutti_arguments& arguments,
+               Mode mode);
+  /// Runs it as far as it goes, with the run of tags that starts at `tag`. If it has not ended by then, the
+  /// engine runs the rest and calls `on_end`. A persistent call starts many times. The tally may be null.
+  void start(int tag, Tally* tally) noexcept;
+  bool has_ended() const { return has_ended_; }
   /// An MPI error code.
   int error() const { return error_; }
-  /// It failed with messages in flight, so its memory must never be reused or freed.
+  /// It failed with messages in flight, which may still arrive with its tags.
   bool is_abandoned() const { return is_abandoned_; }
 
-  /// Whether any step has run since this was last asked.
-  bool take_has_moved() { return std::exchange(has_moved_, false); }
-  bool waits_for_messages() const;
+  Engine& engine() const { return engine_; }
+  Communicator& communicator() const { return *communicator_; }
+  const Call& call() const { return buffers_.call(); }
+  const Query& query() const { return query_; }
+  const Decision& decision() const { return decision_; }
+  /// Null unless the algorithm has turned to another.
+  const Substitution* substitution() const {
+    return substitution_.algorithm.empty() ? nullptr : &substitution_;
+  }
+  Buffers& buffers() { return buffers_; }
 
-  /// For a profile: the caller says how long the call was inside Tutti, and how long it took in all.
-  void record(std::chrono::nanoseconds inside, std::chrono::nanoseconds in_flight);
-
-  Bytes memory_bytes() const { return memory_bytes_; }
-  void free_memory();
+  // For its tracks.
+  const Schedule& schedule() const { return schedule_; }
+  Patience& patience() { return patience_; }
+  void copy(const Copy& step);
+  void reduce(const Reduce& step);
+  /// One of its messages is complete.
+  void wake();
+  void note_error(int code) { error_ = code; }
+  void note(const Substitution& substitution) {
+    if (!is_announcing_) substitution_ = substitution;
+  }
+  /// The rank's first receive had that much room, and less came. Says whether that tells the call's true
+  /// size.
+  bool shrink(Bytes arrived, Bytes room);
+  void count(int rank, Bytes bytes) {
+    if (tally_ != nullptr) [[unlikely]]
+      add_to_tally(rank, bytes);
+  }
+  Clock::duration* time_for(Clock::duration WorkTimes::* work) const {
+    return tally_ != nullptr && tally_->is_timed ? &(tally_->work.*work) : nullptr;
+  }
 
  private:
-  enum class Stage : std::uint8_t { queued, running, flushing, done };
-  /// Runs every `window`-th segment.
-  struct Runner {
-    Executor executor;
-    Track* track = nullptr;
-    std::uint64_t ticket = 0;
-    std::uint64_t segment = 0;
-    std::uint64_t first_phase = 0;
-    Stage stage = Stage::done;
-    Plan spare;
-  };
+  friend Engine;
 
-  Need prepare_unrecognised(const tutti_arguments& arguments, Mode mode, RecentCalls::Entry& recent);
-  void start_in_segments(int first_track);
-  void queue(int index, Track& track);
-  template <bool IsSimple>
-  bool advance(Runner& runner, unsigned polls);
-  bool advance_in_segments(unsigned polls);
-  template <bool IsSimple>
-  bool take_turn(Runner& runner);
-  void start_segment(Runner& runner);
-  bool start_next_segment(Runner& runner);
-  void note_error(int code);
-  void count_memory();
+  virtual void on_end() {}
+  void advance() noexcept;
+  void begin_tracks();
+  bool advance_tracks();
+  void end_announcement();
+  void fail() noexcept;
+  void add_to_tally(int rank, Bytes bytes);
+  void reduce_among_holes(const Reduce& step);
 
+  Engine& engine_;
   Communicator* communicator_ = nullptr;
-  LocalPtr<PreparedCall> prepared_;
-  /// The prepared call, or the one that its counts led to.
-  PreparedCall* running_ = nullptr;
-  LocalPtr<PreparedCall> resolved_;
-  Stream* stream_ = nullptr;
-  int window_ = 0;
-
-  /// Of a simple call, which runs one plan, without segments or counts.
-  const Plan* only_plan_ = nullptr;
-  Bytes memory_bytes_ = 0;
-  int error_ = 0;
-  bool wants_mailboxes_ = false;
-  bool has_moved_ = false;
-  bool is_abandoned_ = false;
-  UserBuffers buffers_;
+  Buffers buffers_;
   Reducer reducer_;
-  std::array<Runner, max_window> runners_;
-  std::vector<std::uint32_t> counts_;
-
-  WorkTimes work_times_;
-  WorkTimes* timed_ = nullptr;
+  Query query_;
+  Decision decision_;
+  Schedule schedule_;
+  Bytes room_ = 0;  ///< the call's bytes as the user gave them
+  int tag_ = 0;
+  Patience patience_;
+  int error_ = 0;
+  bool has_ended_ = true;
+  bool is_awake_ = false;  ///< it is running, or on the engine's list to run
+  bool has_news_ = false;
+  bool is_abandoned_ = false;
+  bool is_announcing_ = false;
+  Bytes announced_ = 0;
+  std::array<std::unique_ptr<Track>, max_window> tracks_;
+  Loan diverted_output_;
+  Tally* tally_ = nullptr;
+  Substitution substitution_;
+  Operation* next_awake_ = nullptr;
 };
 
 }  // namespace tutti::engine

@@ -1,18 +1,11 @@
 #include "engine/persistent_tags.hpp"
 
-#include <algorithm>
-
-#include "engine/communicator.hpp"
+#include "engine/support.hpp"
+#include "host/host.h"
 
 namespace tutti::engine {
 
 std::optional<int> PersistentTags::next() {
-  if (runs_ == 0) {
-    // The other half stays with the stock components. The cap keeps an agreement's message small.
-    constexpr int most_runs = 1 << 22;
-    runs_ = std::min(tutti_host_tag_count() / 2 / length_, most_runs);
-    first_tag_ = tutti_host_reserve_tags(comm_, runs_ * length_);
-  }
   if (!skip_runs_in_use()) {
     agree_on_free_runs();
     if (!skip_runs_in_use()) return std::nullopt;
@@ -26,7 +19,7 @@ void PersistentTags::take() {
   ++next_;
 }
 
-void PersistentTags::give_back(int first_tag) {
+[[gnu::noinline]] void PersistentTags::give_back(int first_tag) {
   const Guard lock(mutex_);
   held_.erase((first_tag_ - first_tag) / length_);
 }

@@ -7,6 +7,7 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -18,7 +19,9 @@ namespace tutti::engine {
 class PersistentTags {
  public:
   /// A run is `length` descending tags, and is named by its first.
-  PersistentTags(MPI_Comm comm, int length) : comm_(comm), length_(length) {}
+  /// The cap keeps an agreement's message small.
+  PersistentTags(MPI_Comm comm, int first_tag, int runs, int length)
+      : comm_(comm), length_(length), first_tag_(first_tag), runs_(std::min(runs, 1 << 22)) {}
 
   /// The run for the next request, or nothing if all are in use. Once in tens of thousands of requests at
   /// most, it waits for the other ranks.
@@ -33,8 +36,8 @@ class PersistentTags {
 
   MPI_Comm comm_;
   int length_;
-  int first_tag_ = 0;
-  int runs_ = 0;
+  int first_tag_;
+  int runs_;
   int next_ = 0;
   /// A bit for each run that some rank held at the last agreement. Empty before the first.
   std::vector<std::uint8_t> in_use_;

@@ -1,57 +1,37 @@
 #pragma once
 
-#include <array>
 #include <memory>
-#include <mutex>
-
-#include "engine/operation.hpp"
+#include <vector>
 
 namespace tutti::engine {
 
-/// Idle objects, with their memory, so that a warm call allocates nothing.
+/// Idle operations, so that a call allocates nothing. It needs the engine's lock.
 template <class Item>
 class Pool {
  public:
-  std::unique_ptr<Item> take() {
-    const Guard lock(mutex_);
-    if (count_ == 0) [[unlikely]]
-      return make();
-    Idle& idle = idle_[--count_];
-    bytes_ -= idle.bytes;
-    return std::unique_ptr<Item>(idle.item);
-  }
+  Pool() { idle_.reserve(most_idle); }
 
-  void give_back(std::unique_ptr<Item> item, Operation& operation) {
-    if (operation.is_abandoned()) return static_cast<void>(item.release());
-    operation.forget();
-    const Guard lock(mutex_);
-    if (count_ == idle_.size()) [[unlikely]]
-      return discard(std::move(item));
-    if (bytes_ + operation.memory_bytes() > most_bytes) [[unlikely]]
-      operation.free_memory();
-    bytes_ += operation.memory_bytes();
-    idle_[count_++] = {item.release(), operation.memory_bytes()};
+  template <class Argument>
+  std::unique_ptr<Item> take(Argument& argument) {
+    if (idle_.empty()) [[unlikely]]
+      return make(argument);
+    std::unique_ptr<Item> item = std::move(idle_.back());
+    idle_.pop_back();
+    return item;
   }
-
-  void clear() {
-    while (count_ > 0) take();
+  void give_back(std::unique_ptr<Item> item) {
+    if (idle_.size() < most_idle) idle_.push_back(std::move(item));
   }
 
  private:
-  static constexpr Bytes most_bytes = Bytes{64} << 20;
+  static constexpr std::size_t most_idle = 1024;
 
-  struct Idle {
-    Item* item;  ///< owned
-    Bytes bytes;
-  };
+  template <class Argument>
+  [[gnu::noinline]] static std::unique_ptr<Item> make(Argument& argument) {
+    return std::make_unique<Item>(argument);
+  }
 
-  [[gnu::noinline]] static std::unique_ptr<Item> make() { return std::make_unique<Item>(); }
-  [[gnu::noinline]] static void discard(std::unique_ptr<Item> item) { item.reset(); }
-
-  std::mutex mutex_;
-  std::array<Idle, 256> idle_{};
-  std::size_t count_ = 0;
-  Bytes bytes_ = 0;
+  std::vector<std::unique_ptr<Item>> idle_;
 };
 
 }  // namespace tutti::engine

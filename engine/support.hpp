@@ -1,15 +1,16 @@
 // Small tools that the whole engine uses.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
-#include <new>
 
-#include "coll_base/plan.hpp"
+#include "coll_base/region.hpp"
 
 namespace tutti::engine {
+
+using Clock = std::chrono::steady_clock;
 
 /// MPI_THREAD_MULTIPLE is on. It can come on whenever a communicator is made, and never goes off.
 inline bool threads_enabled = false;
@@ -33,14 +34,13 @@ class Guard {
   Mutex* mutex_;
 };
 
-/// One turn of a spin loop.
-inline void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("isb");
-#endif
-}
+/// A failure with its MPI error code.
+struct MpiError {
+  int code;
+};
+
+/// The MPI error code for the exception being handled.
+[[gnu::cold, gnu::noinline]] int current_error_code() noexcept;
 
 /// Buffers may be MPI_BOTTOM, and pointer arithmetic on null is undefined.
 inline std::byte* displaced(const void* base, Offset offset) {
@@ -49,39 +49,74 @@ inline std::byte* displaced(const void* base, Offset offset) {
                                       static_cast<std::uintptr_t>(offset));
 }
 
-inline Offset distance_between(const void* from, const void* to) {
-  return static_cast<Offset>(reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from));
-}
+inline Offset offset_of(const void* address) { return reinterpret_cast<Offset>(address); }
 
-/// Uninitialised memory that only grows, so that a warm call allocates nothing and faults no pages.
-class Memory {
+/// Uninitialised bytes from the recycler, which start a cache line.
+class Loan {
  public:
-  /// Growing loses the contents.
-  std::byte* reserve(Bytes size) {
-    if (size > capacity_) [[unlikely]]
-      grow(size);
-    return data_.get();
-  }
-  void clear() {
-    data_.reset();
-    capacity_ = 0;
-  }
-  std::byte* data() const { return data_.get(); }
-  Bytes capacity() const { return capacity_; }
+  Loan() = default;
+  explicit Loan(Bytes size) : memory_(Recycler::lend(size)) {}
+  std::byte* data() const { return displaced(nullptr, (offset_of(memory_.get()) + 63) & ~Offset{63}); }
+  /// For memory that Open MPI may still be using.
+  void leak() { static_cast<void>(memory_.release()); }
 
  private:
-  static constexpr std::align_val_t alignment{64};
-  struct Release {
-    void operator()(std::byte* data) const { ::operator delete(data, alignment); }
+  struct TakeBack {
+    void operator()(void* memory) const { Recycler::take_back(memory); }
   };
-  [[gnu::noinline]] void grow(Bytes size) {
-    clear();
-    data_.reset(static_cast<std::byte*>(::operator new(size, alignment)));
-    capacity_ = size;
+  std::unique_ptr<void, TakeBack> memory_;
+};
+
+/// `new` takes objects of a derived class from the recycler.
+struct FromRecycler {
+  static void* operator new(std::size_t size) { return Recycler::lend(size); }
+  static void operator delete(void* memory) { Recycler::take_back(memory); }
+};
+
+/// First in, first out, linked through a member of the items, which it does not own.
+template <class Item, Item* Item::* Next = &Item::next>
+class Chain {
+ public:
+  Item* first() const { return first_; }
+  void push(Item& item) {
+    item.*Next = nullptr;
+    (first_ == nullptr ? first_ : last_->*Next) = &item;
+    last_ = &item;
+  }
+  Item* pop() { return first_ == nullptr ? nullptr : std::exchange(first_, first_->*Next); }
+  /// The first item that is wanted, or null. It is removed if `takes`.
+  template <class IsWanted>
+  Item* find(IsWanted is_wanted, bool takes) {
+    for (Item *before = nullptr, *item = first_; item != nullptr; before = item, item = item->*Next) {
+      if (!is_wanted(*item)) continue;
+      if (takes) (before == nullptr ? first_ : before->*Next) = item->*Next;
+      if (takes && item == last_) last_ = before;
+      return item;
+    }
+    return nullptr;
   }
 
-  std::unique_ptr<std::byte, Release> data_;
-  Bytes capacity_ = 0;
+ private:
+  Item* first_ = nullptr;
+  Item* last_ = nullptr;
+};
+
+/// Adds the time of its life to a sum, if there is one.
+class Stopwatch {
+ public:
+  explicit Stopwatch(Clock::duration* sum) : sum_(sum) {
+    if (sum_ != nullptr) [[unlikely]]
+      *sum_ -= Clock::now().time_since_epoch();
+  }
+  ~Stopwatch() {
+    if (sum_ != nullptr) [[unlikely]]
+      *sum_ += Clock::now().time_since_epoch();
+  }
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+
+ private:
+  Clock::duration* sum_;
 };
 
 }  // namespace tutti::engine

@@ -11,7 +11,6 @@ extern "C" {
 
 struct tutti_settings {
   int priority;
-  int mailboxes_after;
   bool trace;
   bool strict;
   char* shared_memory;

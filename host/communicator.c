@@ -36,7 +36,24 @@ int tutti_host_tag_count(void) {
   return mca_pml.pml_max_tag < for_nonblocking ? mca_pml.pml_max_tag : for_nonblocking;
 }
 
-int tutti_host_reserve_tags(MPI_Comm comm, int count) { return ompi_coll_base_nbc_reserve_tags(comm, count); }
+void tutti_host_rewind_stock_tags(MPI_Comm comm, int lowest) {
+  if (comm->c_nbc_tag < lowest) comm->c_nbc_tag = MCA_COLL_BASE_TAG_NONBLOCKING_BASE;
+}
+
+uint64_t tutti_host_context(MPI_Comm comm) {
+#if OMPI_MAJOR_VERSION == 4
+  return (uint64_t)comm->c_contextid << 32;
+#else
+  if (comm->c_contextid.cid_base == 0) return comm->c_contextid.cid_sub.u64 << 32;
+  /* A session's communicators have ids of 128 bits, which are scrambled into 64. */
+  uint64_t hash = 0;
+  for (int round = 0; round < 4; ++round) {
+    hash += round % 2 == 0 ? comm->c_contextid.cid_base : comm->c_contextid.cid_sub.u64;
+    hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9;
+  }
+  return hash;
+#endif
+}
 
 int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size) {
   return ompi_errcode_get_mpi_code(comm->c_coll->coll_allreduce(MPI_IN_PLACE, bytes, size, MPI_BYTE, MPI_BOR,
@@ -49,27 +66,30 @@ static int hand_over(int status, ompi_request_t* request, void** handle) {
   return MPI_SUCCESS;
 }
 
-int tutti_host_send(MPI_Comm comm, const void* data, size_t size, int rank, int tag, void** handle) {
+int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype type, int rank, int tag,
+                    void** handle) {
   ompi_request_t* request = NULL;
   const int status =
-      MCA_PML_CALL(isend(data, size, MPI_BYTE, rank, tag, MCA_PML_BASE_SEND_STANDARD, comm, &request));
+      MCA_PML_CALL(isend(data, count, type, rank, tag, MCA_PML_BASE_SEND_STANDARD, comm, &request));
   return hand_over(status, request, handle);
 }
 
-int tutti_host_receive(MPI_Comm comm, void* data, size_t size, int rank, int tag, void** handle) {
+int tutti_host_receive(MPI_Comm comm, void* data, size_t count, MPI_Datatype type, int rank, int tag,
+                       void** handle) {
   ompi_request_t* request = NULL;
-  const int status = MCA_PML_CALL(irecv(data, size, MPI_BYTE, rank, tag, comm, &request));
+  const int status = MCA_PML_CALL(irecv(data, count, type, rank, tag, comm, &request));
   return hand_over(status, request, handle);
 }
 
-int tutti_host_test(void** handle) {
-  ompi_request_t* request = *handle;
-  if (!REQUEST_COMPLETE(request)) return MPI_SUCCESS;
+bool tutti_host_test(void* handle, size_t* bytes, int* error) {
+  ompi_request_t* request = handle;
+  if (!REQUEST_COMPLETE(request)) return false;
   opal_atomic_rmb();
-  const int status = request->req_status.MPI_ERROR;
+  *bytes = request->req_status._ucount;
+  if (request->req_status.MPI_ERROR != OMPI_SUCCESS)
+    *error = ompi_errcode_get_mpi_code(request->req_status.MPI_ERROR);
   ompi_request_free(&request);
-  *handle = NULL;
-  return status == OMPI_SUCCESS ? MPI_SUCCESS : ompi_errcode_get_mpi_code(status);
+  return true;
 }
 
 void tutti_host_retain(void* object) { OBJ_RETAIN(object); }

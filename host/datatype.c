@@ -1,8 +1,6 @@
 /* Datatypes and operations. */
 #include "host/compat.h"
 
-#include "opal/datatype/opal_convertor.h"
-
 void tutti_host_describe_type(MPI_Datatype type, struct tutti_host_type* description) {
   const opal_datatype_t* base = &type->super;
   description->size = base->size;
@@ -59,41 +57,4 @@ void tutti_host_reduce(MPI_Op op, MPI_Datatype type, const void* left, void* rig
 void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right,
                             int count) {
   ompi_3buff_op_reduce(op, (void*)left, (void*)right, target, count, type);
-}
-
-struct tutti_host_convertor {
-  opal_convertor_t convertor;
-  bool packs;
-};
-
-struct tutti_host_convertor* tutti_host_new_convertor(void) {
-  struct tutti_host_convertor* self = malloc(sizeof *self);
-  if (self != NULL) OBJ_CONSTRUCT(&self->convertor, opal_convertor_t);
-  return self;
-}
-
-void tutti_host_delete_convertor(struct tutti_host_convertor* self) {
-  OBJ_DESTRUCT(&self->convertor);
-  free(self);
-}
-
-void tutti_host_start_convertor(struct tutti_host_convertor* self, bool packs, void* elements, size_t count,
-                                MPI_Datatype type) {
-  opal_convertor_cleanup(&self->convertor);
-  self->packs = packs;
-  if (packs) {
-    opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor, &type->super, count, elements, 0,
-                                             &self->convertor);
-  } else {
-    opal_convertor_copy_and_prepare_for_recv(ompi_mpi_local_convertor, &type->super, count, elements, 0,
-                                             &self->convertor);
-  }
-}
-
-size_t tutti_host_convert(struct tutti_host_convertor* self, void* packed, size_t size) {
-  struct iovec piece = {.iov_base = packed, .iov_len = size};
-  uint32_t pieces = 1;
-  const int status = self->packs ? opal_convertor_pack(&self->convertor, &piece, &pieces, &size)
-                                 : opal_convertor_unpack(&self->convertor, &piece, &pieces, &size);
-  return status < 0 ? 0 : size;
 }

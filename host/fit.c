@@ -9,6 +9,7 @@
 
 #include "opal/datatype/opal_convertor.h"
 #include "opal/mca/base/mca_base_pvar.h"
+#include "opal/mca/base/mca_base_var_group.h"
 #if OMPI_MAJOR_VERSION == 4
 #include "ompi/mca/rte/rte.h"
 #include "opal/mca/pmix/pmix.h"
@@ -49,6 +50,7 @@ static const struct structure for_the_rest[] = {
     CLASS(opal_infosubscriber_t),
     CLASS(mca_base_component_list_item_t),
     CLASS(mca_base_pvar_t),
+    CLASS(mca_base_var_group_t),
     CLASS(mca_base_var_t),
     CLASS(mca_coll_base_module_t),
     CLASS(ompi_coll_base_nbc_request_t),
@@ -60,6 +62,7 @@ static const struct structure for_the_rest[] = {
     CLASS(ompi_request_t),
     VARIABLE(mca_pml),
     VARIABLE(ompi_coll_base_framework),
+    VARIABLE(opal_datatype_basicDatatypes),
     VARIABLE(ompi_op_ddt_map),
     VARIABLE(ompi_request_functions),
 #if OMPI_MAJOR_VERSION >= 5

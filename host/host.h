@@ -40,8 +40,8 @@ void* tutti_host_fetch(uint32_t rank, const char* key, bool patience, size_t* si
 __attribute__((noreturn)) void tutti_host_stop_job(void);
 bool tutti_host_uses_threads(void);
 bool tutti_host_yields_when_idle(void);
-/* One turn of the progress loop. It leaves yielding to the caller where it can. */
-void tutti_host_progress(void);
+/* One turn of the progress loop. Unless it `may_yield`, it leaves that to the caller where it can. */
+void tutti_host_progress(bool may_yield);
 void tutti_host_add_progress(int (*callback)(void));
 void tutti_host_remove_progress(int (*callback)(void));
 
@@ -55,14 +55,20 @@ bool tutti_host_job_ranks(MPI_Comm comm, uint32_t* ranks);
 char* tutti_host_info(MPI_Comm comm, const char* key);
 /* How many tags below zero the point-to-point layer keeps apart, and leaves to nonblocking collectives. */
 int tutti_host_tag_count(void);
-/* Returns the first of `count` descending tags. */
-int tutti_host_reserve_tags(MPI_Comm comm, int count);
+/* Makes the stock components start their tags afresh if they have got below `lowest`. */
+void tutti_host_rewind_stock_tags(MPI_Comm comm, int lowest);
+/* Equal on all its ranks, and different for all communicators that two processes share. Its low 32 bits are 0
+ * where that leaves it unique. */
+uint64_t tutti_host_context(MPI_Comm comm);
 /* A blocking allreduce with MPI_BOR, in place. Returns an MPI error code. */
 int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size);
-/* These three return MPI error codes. A message that is already complete has a NULL handle. */
-int tutti_host_send(MPI_Comm comm, const void* data, size_t size, int rank, int tag, void** handle);
-int tutti_host_receive(MPI_Comm comm, void* data, size_t size, int rank, int tag, void** handle);
-int tutti_host_test(void** handle);
+/* These return MPI error codes. A message that is already complete has a NULL handle. */
+int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype type, int rank, int tag,
+                    void** handle);
+int tutti_host_receive(MPI_Comm comm, void* data, size_t count, MPI_Datatype type, int rank, int tag,
+                       void** handle);
+/* Whether the message is complete, which frees it. Only a failure changes `error`. */
+bool tutti_host_test(void* handle, size_t* bytes, int* error);
 /* For communicators, datatypes and operations. */
 void tutti_host_retain(void* object);
 void tutti_host_release(void* object);
@@ -91,14 +97,16 @@ void tutti_host_reduce(MPI_Op op, MPI_Datatype type, const void* left, void* rig
 void tutti_host_reduce_into(MPI_Op op, MPI_Datatype type, void* target, const void* left, const void* right,
                             int count);
 
-/* Converts between elements and packed bytes, from front to back. */
-struct tutti_host_convertor;
-struct tutti_host_convertor* tutti_host_new_convertor(void);
-void tutti_host_delete_convertor(struct tutti_host_convertor* self);
-void tutti_host_start_convertor(struct tutti_host_convertor* self, bool packs, void* elements, size_t count,
-                                MPI_Datatype type);
-/* Returns the bytes converted. Packing stops at whole primitives, so it may fall short by less than one. */
-size_t tutti_host_convert(struct tutti_host_convertor* self, void* packed, size_t size);
+/* Where a conversion ended in a long description of a type, so that the next need not search from its start.
+ */
+struct tutti_host_bookmark {
+  const void* list;
+  const void* entry;
+  size_t offset;
+};
+/* Packs or unpacks `size` bytes, which start `from` bytes into the element. */
+void tutti_host_convert(MPI_Datatype type, bool packs, void* element, size_t from, size_t size, void* packed,
+                        struct tutti_host_bookmark* bookmark);
 
 /* module.c */
 

@@ -172,9 +172,9 @@ static bool is_yield_held_back = false;
 
 bool tutti_host_yields_when_idle(void) { return opal_progress_yield_when_idle || is_yield_held_back; }
 
-void tutti_host_progress(void) {
+void tutti_host_progress(bool may_yield) {
   /* The setting is global, so it cannot be touched among threads. */
-  if (!opal_progress_yield_when_idle || opal_using_threads()) {
+  if (may_yield || !opal_progress_yield_when_idle || opal_using_threads()) {
     opal_progress();
     return;
   }

@@ -101,7 +101,7 @@ static int wait_for_one(ompi_request_t** request, ompi_status_public_t* status) 
 }
 
 static int wait_for_all(size_t count, ompi_request_t** requests, ompi_status_public_t* statuses) {
-  if (count == 1) await_if_own(requests[0]);
+  for (size_t i = 0; i < count; ++i) await_if_own(requests[i]);
   return stock_wait_all(count, requests, statuses);
 }
 

@@ -20,7 +20,7 @@ static bool add(const char* name, mca_base_var_type_t type, mca_base_var_info_lv
 
 int tutti_host_register_settings(void) {
   struct tutti_settings* own = &tutti_host_settings;
-  *own = (struct tutti_settings){.priority = 45, .mailboxes_after = 16, .shared_memory = "8M"};
+  *own = (struct tutti_settings){.priority = 45, .shared_memory = "8M"};
   inline_rules = rules_filename = NULL;
   const bool registered =
       add("rules_filename", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_3, &rules_filename,
@@ -39,9 +39,6 @@ int tutti_host_register_settings(void) {
       add("shared_memory", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_6, &own->shared_memory,
           "Most shared memory for each rank, from 64K to 1G. What does not fit travels as messages; 0 uses "
           "only messages") &&
-      add("mailboxes_after", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_9, &own->mailboxes_after,
-          "Calls before algorithms such as ring send within a node through Tutti's shared memory, which "
-          "takes time to set up; -1 is never") &&
       add("priority", MCA_BASE_VAR_TYPE_INT, OPAL_INFO_LVL_6, &own->priority,
           "Priority among coll components. 45 is over tuned and han, and under sync");
   return registered ? OMPI_SUCCESS : OMPI_ERROR;

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scripts/install-packages.sh build test
-scripts/build.sh "$@"
+scripts/build.sh --enable-assertions "$@"
 rm -f build/{unit,thread,job}_tests.log
 echo 'Building and running the tests, which takes several minutes.'
 status=0

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/report/table.hpp"
-#include "coll_base/profile/profile.hpp"
+#include "observe/profile.hpp"
 
 namespace tutti::report {
 

@@ -6,8 +6,8 @@
 #include "cli/report/profile_report.hpp"
 #include "cli/report/tuning_report.hpp"
 #include "coll_base/atomic_file.hpp"
-#include "coll_base/profile/file.hpp"
 #include "coll_base/rules/words.hpp"
+#include "observe/file.hpp"
 
 namespace tutti::report {
 namespace {

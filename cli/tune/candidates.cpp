@@ -21,6 +21,7 @@ std::vector<std::uint64_t> values_to_try(Parameter parameter) {
     case Parameter::lanes: return {1, 2, 4, 8, 16};
     case Parameter::aggregate: return {0, kib, 16 * kib, 128 * kib};
     case Parameter::single_copy: return {0, 16 * kib};
+    case Parameter::announce: break;  // not a matter of speed
   }
   return {};
 }
@@ -53,7 +54,8 @@ std::string rule_text(Collective collective, const Candidate& candidate) {
 
 Rules rules_of(Collective collective, const Candidate& candidate) {
   Rules rules = load_inline_rules(rule_text(collective, candidate), "candidate").rules;
-  if (rules.empty() || rules.size() != (rules.front().algorithm->is_han() ? all_levels.size() : 1)) return {};
+  if (rules.empty() || rules.size() != (rules.front().algorithm->has_stages ? all_levels.size() : 1))
+    return {};
   for (std::size_t stage = 0; stage < rules.size(); ++stage) {
     const Rule& rule = rules[stage];
     if (rule.collective() != collective || rule.level != all_levels[stage] || rule.algorithm->is_stock())
@@ -86,7 +88,7 @@ bool CandidateSpace::can_run(const Algorithm& algorithm, Level level) const {
   if (level == Level::whole && !names_.empty() && std::none_of(names_.begin(), names_.end(), is_named))
     return false;
   // With one rank on each node, `han` is only another name for its stage between nodes.
-  return !unmet_need(algorithm, layout_.shape(), true) && !(algorithm.is_han() && series_.ppn == 1);
+  return !unmet_need(algorithm, layout_.shape(), true) && !(algorithm.has_stages && series_.ppn == 1);
 }
 
 bool CandidateSpace::admits(const Candidate& candidate) const {
@@ -122,7 +124,7 @@ std::vector<Rules> CandidateSpace::with_each_value(const Rules& setup, std::size
 std::vector<Rules> CandidateSpace::presets(Bytes bytes) const {
   std::vector<Rules> setups = with_each_algorithm(Rules(1), 0);
   for (Rules& setup : setups) {
-    if (!setup.front().algorithm->is_han()) continue;
+    if (!setup.front().algorithm->has_stages) continue;
     setup.push_back(defaults_.choose(query_of(bytes), Level::intra));
     setup.push_back(defaults_.choose(query_of(bytes), Level::inter));
   }
@@ -141,7 +143,7 @@ std::vector<Rules> CandidateSpace::one_step_from(const Rules& setup, Bytes bytes
 }
 
 std::vector<Candidate> CandidateSpace::starters(Bytes bytes) const {
-  Shortlist shortlist(layout_, bytes);
+  Shortlist shortlist(layout_, series_.mode, bytes);
   shortlist.add_rival(default_setup(bytes));
   for (const Rules& setup : presets(bytes)) {
     shortlist.add(setup);
@@ -153,7 +155,7 @@ std::vector<Candidate> CandidateSpace::starters(Bytes bytes) const {
 }
 
 std::vector<Candidate> CandidateSpace::variants(std::span<const Candidate> parents, Bytes bytes) const {
-  Shortlist shortlist(layout_, bytes);
+  Shortlist shortlist(layout_, series_.mode, bytes);
   for (const Candidate& parent : parents) shortlist.add_rival(rules_of(series_.collective, parent));
   for (const Candidate& parent : parents) {
     if (!admits(parent)) continue;
@@ -164,7 +166,7 @@ std::vector<Candidate> CandidateSpace::variants(std::span<const Candidate> paren
 }
 
 std::vector<Candidate> CandidateSpace::all(Bytes bytes) const {
-  Shortlist shortlist(layout_, bytes);
+  Shortlist shortlist(layout_, series_.mode, bytes);
   shortlist.add_rival(default_setup(bytes));
   for (const Rules& preset : presets(bytes)) {
     std::vector<Rules> setups{preset};

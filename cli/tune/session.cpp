@@ -9,8 +9,8 @@
 #include "cli/tune/rule_file.hpp"
 #include "cli/tune/targets.hpp"
 #include "coll_base/atomic_file.hpp"
-#include "coll_base/profile/file.hpp"
 #include "coll_base/rules/words.hpp"
+#include "observe/file.hpp"
 
 namespace tutti::tune {
 namespace {

@@ -6,42 +6,28 @@
 
 #include "cli/bench/cell.hpp"
 #include "cli/bench/statistics.hpp"
-#include "coll_base/verify/cost.hpp"
+#include "verify/cost.hpp"
 
 namespace tutti::tune {
 namespace {
 
 /// Hopeless is what loses by this factor on every machine below.
 constexpr double hopeless_factor = 2;
-/// About 2 ms for each setup. Larger plans are sampled.
+/// A few milliseconds for each setup. Larger plans are sampled, and not replayed.
 constexpr std::uint64_t step_budget = 20'000;
 
-/// Seconds for each of these. The real machine is not known yet, so the three stand for the extremes.
-struct Prices {
-  double round;         ///< between nodes
-  double rank_message;  ///< of the busiest rank, and for a round on a node
-  double rank_byte;
-  double link_byte;
-  double any_message;  ///< between nodes, wherever it is: for cores or switches that are shared
-  double any_byte;
-};
-constexpr std::array<Prices, 3> machines{{{1.5e-6, 0.2e-6, 1 / 8e9, 1 / 12.5e9, 0, 0},
-                                          {30e-6, 2e-6, 1 / 8e9, 1 / 0.1e9, 0, 0},
-                                          {10e-6, 2e-6, 1 / 8e9, 0, 5e-6, 1 / 8e9}}};
-
-double seconds_of(const Cost& cost, const Prices& price) {
-  const auto real = [](std::uint64_t count) { return static_cast<double>(count); };
-  const Rounds rounds = cost.rounds.value_or(Rounds{});
-  // A chain of messages takes each one's time, even if no link carries more than one.
-  const double mean_message =
-      real(cost.between_nodes.bytes) / std::max(real(cost.between_nodes.messages), 1.0);
-  const double link_bytes = std::max(real(cost.busiest_link.bytes), rounds.between_nodes * mean_message);
-  return rounds.between_nodes * price.round +
-         (rounds.on_node + real(cost.busiest_rank.messages)) * price.rank_message +
-         real(cost.busiest_rank.bytes) * price.rank_byte + link_bytes * price.link_byte +
-         real(cost.between_nodes.messages) * price.any_message +
-         real(cost.on_node.bytes + cost.between_nodes.bytes) * price.any_byte;
-}
+/// The real machine is not known yet, so these stand for the extremes: a fast fabric, a slow network, and
+/// ranks that share their switch or their cores, where a flag is no quicker than a message.
+constexpr std::array<Machine, 3> machines{
+    {{},
+     {.link_latency = 30e-6, .link_bandwidth = 0.1e9, .message_overhead = 2e-6, .eager_limit = 64 << 10},
+     {.link_latency = 10e-6,
+      .switch_bandwidth = 8e9,
+      .switch_gap = 5e-6,
+      .message_overhead = 2e-6,
+      .eager_limit = 64 << 10,
+      .flag_latency = 5e-6,
+      .memory_bandwidth = 8e9}}};
 
 /// An algorithm that gives each rank a share of the vector skips most of its messages while there are fewer
 /// elements than ranks. It may then win, and be twice as slow with one more element or with a narrower type.
@@ -62,12 +48,18 @@ Shortlist::Entry Shortlist::appraise(const Rules& setup) const {
   const Workload workload{.collective = setup.front().collective(),
                           .decision = decision,
                           .bytes = bytes_,
-                          .unit = bench::element_size(bytes_)};
+                          .unit = bench::element_size(bytes_),
+                          .mode = mode_};
   const Cost cost = cost_of(layout_, workload, step_budget);
 
   Entry entry{setup, {}, {}, !has_empty_shares(layout_, workload, cost)};
-  std::transform(machines.begin(), machines.end(), entry.estimates.begin(),
-                 [&cost](const Prices& prices) { return seconds_of(cost, prices); });
+  entry.is_replayed = !cost.sampled;
+  std::ranges::transform(machines, entry.estimates.begin(), [&](const Machine& machine) {
+    const auto seconds =
+        entry.is_replayed ? estimate_seconds(layout_, workload, machine, step_budget) : std::nullopt;
+    entry.is_replayed = seconds.has_value();
+    return seconds.value_or(bottleneck_seconds(cost, machine));
+  });
   auto& [algorithms, figures] = entry.signature;
   figures = {cost.segments, static_cast<std::uint64_t>(cost.rounds.value_or(Rounds{}).between_nodes),
              static_cast<std::uint64_t>(cost.rounds.value_or(Rounds{}).on_node)};
@@ -81,9 +73,11 @@ Shortlist::Entry Shortlist::appraise(const Rules& setup) const {
       return rule.parameters[parameter] < limit ? rule.parameters[parameter] : 0;
     };
     algorithms.push_back(rule.algorithm);
-    figures.insert(figures.end(), {std::min(rule.parameters[Parameter::window], cost.segments),
-                                   if_below(Parameter::requests, cost.busiest_rank.messages),
-                                   if_below(Parameter::single_copy, largest_piece + 1)});
+    figures.insert(figures.end(),
+                   {std::min(rule.parameters[Parameter::window], cost.segments),
+                    if_below(Parameter::requests, cost.busiest_rank.messages),
+                    if_below(Parameter::single_copy, largest_piece + 1),
+                    if_below(Parameter::segment, rule.algorithm->is_for_shared_memory ? largest_piece : 0)});
   }
   return entry;
 }
@@ -126,7 +120,10 @@ std::vector<Rules> Shortlist::distinct() const {
 std::vector<Rules> Shortlist::hopeful() const {
   Estimates best;
   best.fill(std::numeric_limits<double>::infinity());
+  // A bottleneck's time is less than the whole, so it is no fair mark for those that were replayed.
+  const bool is_any_replayed = std::ranges::any_of(entries_, &Entry::is_replayed);
   for (const Entry& entry : entries_) {
+    if (is_any_replayed && !entry.is_replayed) continue;
     for (std::size_t machine = 0; machine < best.size(); ++machine) {
       best[machine] = std::min(best[machine], entry.estimates[machine]);
     }

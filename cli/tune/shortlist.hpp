@@ -15,7 +15,7 @@ namespace tutti::tune {
 
 class Shortlist {
  public:
-  Shortlist(const Layout& layout, Bytes bytes) : layout_(layout), bytes_(bytes) {}
+  Shortlist(const Layout& layout, Mode mode, Bytes bytes) : layout_(layout), mode_(mode), bytes_(bytes) {}
 
   void add(const Rules& setup);
   /// It sets the pace and rules out its doubles, but is not listed.
@@ -36,12 +36,14 @@ class Shortlist {
     Estimates estimates;
     Signature signature;
     bool is_listed = true;
+    bool is_replayed = true;  ///< or else the estimates are those of its bottleneck
   };
 
   Entry appraise(const Rules& setup) const;
   void keep(Entry entry);
 
   const Layout& layout_;
+  Mode mode_;
   Bytes bytes_;
   std::vector<Entry> entries_;
   std::set<Signature> signatures_;

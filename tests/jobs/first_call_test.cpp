@@ -30,9 +30,9 @@ TEST_P(FirstCalls, SendersRunAheadOnStock) {
   expect_senders_to_run_ahead(false);
 }
 
-TEST_P(FirstCalls, DISABLED_SendersRunAhead) { expect_senders_to_run_ahead(true); }
+TEST_P(FirstCalls, SendersRunAhead) { expect_senders_to_run_ahead(true); }
 
-TEST_P(FirstCalls, DISABLED_NewSizesAllocateNothing) {
+TEST_P(FirstCalls, NewSizesAllocateNothing) {
   EXPECT_TRUE(run({.placement = GetParam(),
                    .command = suite("AllocationProbe.*:CallsWith/NewSizes.*"),
                    .limit = std::chrono::minutes(10)})

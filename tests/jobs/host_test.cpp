@@ -18,8 +18,8 @@ TEST(Host, OmpiInfoExplainsEachParameter) {
   if (is_sanitized) GTEST_SKIP() << "ompi_info cannot load a component that needs AddressSanitizer";
   const Outcome info = run_shell(with_tutti(ompi_info() + " --param coll tutti --level 9 --parsable"));
   EXPECT_TRUE(info.succeeded());
-  for (const char* name : {"mailboxes_after", "priority", "profile", "rules", "rules_filename",
-                           "shared_memory", "strict", "trace"}) {
+  for (const char* name :
+       {"priority", "profile", "rules", "rules_filename", "shared_memory", "strict", "trace"}) {
     const auto help = info.lines_with(std::format("param:coll_tutti_{}:help:", name));
     ASSERT_EQ(help.size(), 1) << name << '\n' << info;
     EXPECT_GT(help[0].size() - help[0].find(":help:"), 30) << help[0];

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "coll_base/profile/file.hpp"
+#include "observe/file.hpp"
 #include "tests/jobs/programs.hpp"
 
 namespace tutti::test {

@@ -8,7 +8,7 @@ namespace {
 class MoreRoom : public OnSmallLayouts {
  protected:
   static Outcome run_tests(const std::string& filter, bool with_tutti = true) {
-    return run({.placement = GetParam(), .command = suite("More/Room." + filter), .with_tutti = with_tutti});
+    return run({.placement = GetParam(), .command = suite("More*." + filter), .with_tutti = with_tutti});
   }
 };
 
@@ -18,13 +18,15 @@ TEST_P(MoreRoom, OnStock) {
   EXPECT_TRUE(run_tests("*", false).succeeded());
 }
 
-TEST_P(MoreRoom, DISABLED_ForShortBlocks) { EXPECT_TRUE(run_tests("ForShortBlocks/*").succeeded()); }
+TEST_P(MoreRoom, ForShortBlocks) { EXPECT_TRUE(run_tests("ForShortBlocks/*").succeeded()); }
 
-TEST_P(MoreRoom, DISABLED_ForLongBlocks) { EXPECT_TRUE(run_tests("ForLongBlocks/*").succeeded()); }
+TEST_P(MoreRoom, ForLongBlocks) { EXPECT_TRUE(run_tests("ForLongBlocks/*").succeeded()); }
 
-TEST_P(MoreRoom, DISABLED_WithHoles) { EXPECT_TRUE(run_tests("WithHoles/*").succeeded()); }
+TEST_P(MoreRoom, WithHoles) { EXPECT_TRUE(run_tests("WithHoles/*").succeeded()); }
 
-TEST_P(MoreRoom, DISABLED_WhereNothingIsSent) { EXPECT_TRUE(run_tests("WhereNothingIsSent/*").succeeded()); }
+TEST_P(MoreRoom, WhereNothingIsSent) { EXPECT_TRUE(run_tests("WhereNothingIsSent/*").succeeded()); }
+
+TEST_P(MoreRoom, ThanEachRankGathers) { EXPECT_TRUE(run_tests("RoomThanEach*").succeeded()); }
 
 INSTANTIATE_TEST_SUITE_P(On, MoreRoom, OnSmallLayouts::layouts(), OnSmallLayouts::name);
 

@@ -10,7 +10,7 @@
 namespace tutti::test {
 namespace {
 
-constexpr const char* semantics = "Data.*:PlanCache.*:Requests.*:Communicators.*:Libraries.*:OneRank.*";
+constexpr const char* semantics = "Data.*:Reuse.*:Requests.*:Communicators.*:Libraries.*:OneRank.*";
 
 struct Setting {
   std::string name;
@@ -20,14 +20,13 @@ struct Setting {
 
 std::ostream& operator<<(std::ostream& stream, const Setting& setting) { return stream << setting.name; }
 
-const std::pair<std::string, std::string> mailboxes_at_once{"coll_tutti_mailboxes_after", "0"};
 const auto only_flat = with_rules("* -> ring segment=20K; * -> linear");
 
 const Setting one_rank{"OneRank", one_host(1)};
 const Setting two_ranks{"TwoRanks", one_host(2)};
 const Setting five_ranks{"FiveRanks", one_host(5)};
-const Setting three_with_mailboxes{"ThreeWithMailboxes", one_host(3), {mailboxes_at_once}};
-const Setting six_with_mailboxes{"SixWithMailboxes", one_host(6), {mailboxes_at_once}};
+const Setting three_ranks{"ThreeRanks", one_host(3)};
+const Setting six_in_little_memory{"SixInLittleMemory", one_host(6), {{"coll_tutti_shared_memory", "256K"}}};
 const Setting eight_ranks{"EightRanks", one_host(8)};
 const Setting tcp_only{"TcpOnly", one_host(3), {{"btl", "self,tcp"}}};
 const Setting no_shared_memory{"NoSharedMemory", one_host(3), {{"coll_tutti_shared_memory", "0"}}};
@@ -37,7 +36,7 @@ const Setting uneven_round_robin{"UnevenRoundRobin", {1, 2, 3, 1, 2, 1}};
 const Setting uneven_blocks{"UnevenBlocks", {1, 1, 2, 2, 2}};
 const Setting mirrored{"Mirrored", {1, 2, 2, 1}};
 const Setting flat{"Flat", one_host(4), {only_flat}};
-const Setting flat_on_hosts{"FlatOnHosts", {1, 2, 1, 1, 2}, {only_flat, mailboxes_at_once}};
+const Setting flat_on_hosts{"FlatOnHosts", {1, 2, 1, 1, 2}, {only_flat}};
 
 class InSetting : public testing::TestWithParam<Setting> {
  protected:
@@ -73,8 +72,8 @@ TEST_P(Matrix, EveryAlgorithmIsRight) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Matrix,
-                         testing::Values(two_ranks, five_ranks, eight_ranks, three_with_mailboxes,
-                                         six_with_mailboxes, two_by_two, uneven_round_robin, uneven_blocks),
+                         testing::Values(two_ranks, five_ranks, eight_ranks, three_ranks,
+                                         six_in_little_memory, two_by_two, uneven_round_robin, uneven_blocks),
                          name_of_setting);
 
 class Semantics : public InSetting {};

@@ -17,7 +17,7 @@ Job calls(int ranks, const std::vector<std::string>& words, Settings mca, bool w
           .command = {built("sent_messages")},
           .mca = std::move(mca),
           .with_tutti = with_tutti};
-  job.mca["coll_tutti_mailboxes_after"] = "-1";  // what they carry is not counted
+  job.mca["coll_tutti_shared_memory"] = "0";  // what it carries is not counted
   job.command.insert(job.command.end(), words.begin(), words.end());
   return job;
 }

@@ -93,7 +93,7 @@ TEST(Data, InPlaceExchangeOfLargeAndEmptyBlocks) {
   }
 }
 
-TEST(PlanCache, FreedTypesAddressIsReused) {
+TEST(Reuse, FreedTypesAddressIsReused) {
   const int root = size_of(world()) - 1;
   for (int stride = 1; stride <= 4; ++stride) {
     MPI_Datatype type = MPI_DATATYPE_NULL;
@@ -110,7 +110,7 @@ TEST(PlanCache, FreedTypesAddressIsReused) {
 }
 
 /// Each differs from the contiguous type before it in just one respect.
-TEST(PlanCache, FreedTypeComesBackInAnotherShape) {
+TEST(Reuse, FreedTypeComesBackInAnotherShape) {
   struct Shape {
     int first;
     int length;
@@ -140,7 +140,7 @@ TEST(PlanCache, FreedTypeComesBackInAnotherShape) {
   }
 }
 
-TEST(PlanCache, FreedOperationsAddressIsReused) {
+TEST(Reuse, FreedOperationsAddressIsReused) {
   for (int round = 0; round < 4; ++round) {
     const Content& content = triples(round % 2 == 0 ? Operation::user_sum : Operation::matrix_product);
     run_case({.units = 5000, .content = &content, .form = Form::contiguous}, world());
@@ -148,7 +148,7 @@ TEST(PlanCache, FreedOperationsAddressIsReused) {
 }
 
 /// On a predefined type the raw arguments repeat exactly, but only one of the two may be reordered.
-TEST(PlanCache, FreedOperationComesBackNonCommutative) {
+TEST(Reuse, FreedOperationComesBackNonCommutative) {
   const Communicator comm = duplicate(world(), "allreduce -> ring");
   constexpr int count = 1000;
   for (const bool commutes : {true, false, true, false}) {
@@ -164,7 +164,7 @@ TEST(PlanCache, FreedOperationComesBackNonCommutative) {
   }
 }
 
-TEST(PlanCache, OnlyDisplacementsOrTypesChangeBetweenCalls) {
+TEST(Reuse, OnlyDisplacementsOrTypesChangeBetweenCalls) {
   const int ranks = size_of(world());
   const std::vector<int> ones(ranks, 1);
   const std::vector<std::uint32_t> sent(ranks, 0x01010101U * (rank_in(world()) + 1));
@@ -188,7 +188,7 @@ TEST(PlanCache, OnlyDisplacementsOrTypesChangeBetweenCalls) {
 }
 
 /// The addresses and the total stay the same, while the one long block moves from rank to rank.
-TEST(PlanCache, CountArraysChangeBetweenCalls) {
+TEST(Reuse, CountArraysChangeBetweenCalls) {
   const int ranks = size_of(world());
   const int rank = rank_in(world());
   const int total = ranks + 4;

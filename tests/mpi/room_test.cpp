@@ -173,14 +173,26 @@ class Room : public testing::TestWithParam<Collective> {
 
   /// Rules that lead to one algorithm whatever the size. The default ones do so only for the v and w forms.
   static void try_long_blocks(bool has_holes) {
-    std::vector<std::string> rule_sets{"* -> shm segment=16K; * -> han",
-                                       "* -> shm segment=0 single_copy=24K; * -> han", "* -> linear"};
-    if (is_irregular(GetParam())) rule_sets.emplace_back();
+    std::vector<std::string> rule_sets{
+        "* -> shm segment=16K; scatter -> han segment=0; * -> han; * level=inter -> linear",
+        "* -> shm segment=0 single_copy=24K; * -> han segment=0; * level=inter -> linear", "* -> linear"};
+    if (GetParam() == bcast)
+      rule_sets[0] =
+          "bcast -> shm segment=16K; bcast -> han; bcast level=inter -> pipeline segment=16K announce=1";
+    if (is_irregular(GetParam()) || (GetParam() == gather && size_of(world()) > 2)) rule_sets.emplace_back();
     for (const std::string& rules : rule_sets) {
-      try_sizes({{256, 8192}, {2000, 9000}, {4096, 8192}, {9000, 10'000}, {256, 70'000}, {70'000, 300'000}},
+      try_sizes({{256, 8192},
+                 {2000, 9000},
+                 {4096, 8192},
+                 {9000, 10'000},
+                 {256, 70'000},
+                 {15'360, 20'000},
+                 {20'000, 70'000},
+                 {70'000, 300'000}},
                 has_holes, rules);
     }
-    if (GetParam() == bcast && size_of(world()) == 2) try_sizes({{256, 8192}}, has_holes);
+    // Sizes for which the default rules agree.
+    if (GetParam() == bcast) try_sizes({{256, 8192}, {30'720, 70'000}, {70'000, 300'000}}, has_holes);
   }
 
   static void try_short_blocks(bool has_holes) {
@@ -199,6 +211,25 @@ TEST_P(Room, WithHoles) {
 
 TEST_P(Room, WhereNothingIsSent) {
   for (const bool has_holes : {false, true}) try_sizes({{0, 4}, {0, 1000}}, has_holes);
+}
+
+/// As when each rank gives a name of its own length.
+TEST(More, RoomThanEachRankGathers) {
+  constexpr int room = 3000;
+  const int ranks = size_of(world());
+  const auto length_of = [](int rank) { return std::array{5, room, 0, 200}[rank % 4]; };
+  for (const Mode mode : all_modes) {
+    if (mode == Mode::blocking && ranks != 2) continue;
+    const std::vector<char> own(room, static_cast<char>('a' + rank_in(world())));
+    std::string all(std::size_t{room} * ranks, '.');
+    std::string expected = all;
+    for (int rank = 0; rank < ranks && rank_in(world()) == 0; ++rank)
+      expected.replace(std::size_t{room} * rank, length_of(rank), length_of(rank),
+                       static_cast<char>('a' + rank));
+    run_in_mode(mode, world(), MODES_OF(Gather, gather), own.data(), length_of(rank_in(world())), MPI_CHAR,
+                all.data(), room, MPI_CHAR, 0);
+    EXPECT_EQ(all, expected) << name_of(mode);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(More, Room,

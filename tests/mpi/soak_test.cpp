@@ -16,7 +16,8 @@ const Algorithm& random_algorithm(Random& random, Collective collective, Level l
   for (const Algorithm& algorithm : algorithms_of(collective)) {
     if (!algorithm.levels.contains(level) || algorithm.is_stock()) continue;
     // These two have the most state to get wrong.
-    candidates.insert(candidates.end(), algorithm.is_han() || algorithm.uses_slots ? 5 : 1, &algorithm);
+    candidates.insert(candidates.end(), algorithm.has_stages || algorithm.is_for_shared_memory ? 5 : 1,
+                      &algorithm);
   }
   return *random.pick(candidates);
 }

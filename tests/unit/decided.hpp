@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "coll_base/rules/sources.hpp"
-#include "coll_base/verify/workload.hpp"
+#include "verify/workload.hpp"
 
 namespace tutti::test {
 

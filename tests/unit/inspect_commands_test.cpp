@@ -45,6 +45,43 @@ TEST_F(Explain, SaysWhyARuleIsPassedOver) {
       explain("allreduce --nodes 2 --ppn 4 --non-commutative --round-robin").says("passed over: han"));
 }
 
+TEST_F(Explain, NamesWhatRunsWhereAnAlgorithmTurnsToAnother) {
+  struct Case {
+    std::string rules;
+    std::string call;
+    std::string runs;
+    std::string reason;
+  };
+  const std::string too_short = "the vector is too short to give each rank a share";
+  for (const auto& [rules, call, runs, reason] : std::initializer_list<Case>{
+           {"bcast -> scatter_allgather", "bcast --nodes 128 --ppn 1 --bytes 4", "knomial", too_short},
+           {"bcast -> han; bcast level=inter -> scatter_allgather_ring", "bcast --nodes 4 --ppn 2", "knomial",
+            too_short},
+           {"bcast -> split_binary_tree", "bcast --nodes 2 --ppn 1 --bytes 1K", "pipeline",
+            "two ranks make no two trees"},
+           {"bcast -> split_binary_tree", "bcast --nodes 8 --ppn 1", "binary_tree", too_short},
+           {"allreduce -> ring", "allreduce --nodes 4 --ppn 1", "recursive_doubling", too_short},
+           {"allreduce -> rabenseifner", "allreduce --nodes 4 --ppn 1", "nonoverlapping", too_short},
+           {"reduce -> rabenseifner", "reduce --nodes 4 --ppn 1", "knomial", too_short},
+           {"reduce -> rabenseifner", "ireduce --nodes 2 --ppn 1 --bytes 1K", "linear",
+            "two ranks need only one round"},
+           {"allgather -> neighbor", "allgather --nodes 3 --ppn 1", "ring", "the number of ranks is odd"},
+           {"allgather -> recursive_doubling", "allgather --nodes 3 --ppn 1", "bruck",
+            "the number of ranks is not a power of two"},
+           {"alltoall -> han; alltoall level=inter -> pairwise", "alltoall --nodes 2 --ppn 2 --bytes 8K",
+            "pairwise", "the blocks are too large to aggregate"}}) {
+    rules_ = folder_.write("turning.rules", rules);
+    EXPECT_TRUE(explain(call).says("runs " + runs + " instead: " + reason)) << rules;
+    EXPECT_EQ(nlohmann::json::parse(explain(call + " --json").out)["runs_instead"],
+              (nlohmann::json{{"algorithm", runs}, {"reason", reason}}));
+  }
+  rules_ = folder_.write("turning.rules", "bcast -> scatter_allgather");
+  EXPECT_TRUE(explain("bcast --nodes 128 --ppn 1 --bytes 1M").never_says("instead"));
+  EXPECT_TRUE(nlohmann::json::parse(explain("bcast --nodes 128 --ppn 1 --bytes 1M --json").out)
+                  .at("runs_instead")
+                  .is_null());
+}
+
 TEST_F(Explain, TakesTheModeFromTheName) {
   EXPECT_TRUE(explain("Allreduce-init --nodes 2 --ppn 4").says("-> basic_linear"));
   EXPECT_TRUE(explain("iallreduce --nodes 2 --ppn 4").says("mode=nonblocking"));

@@ -1,10 +1,10 @@
 // The interpreter must find each kind of fault in plans that are broken on purpose.
-#include "coll_base/verify/interpreter.hpp"
+#include "verify/interpreter.hpp"
 
 #include <gtest/gtest.h>
 
-#include "coll_base/verify/sweep.hpp"
 #include "tests/unit/decided.hpp"
+#include "verify/sweep.hpp"
 
 namespace tutti::verify {
 namespace {
@@ -14,26 +14,24 @@ using test::Decided;
 
 constexpr Bytes size = 8;
 
-Step send(int peer, Buffer from, Offset offset = 0, Bytes bytes = size) {
-  return {.action = Action::send, .left_buffer = from, .peer = peer, .bytes = bytes, .left = offset};
+Step send(int peer, Buffer from, Offset offset = 0, Bytes bytes = size, Handling handling = {}) {
+  return Send{peer, {from, offset, bytes}, handling};
 }
+Step share(List<int> peers, Buffer from) { return Share{std::move(peers), {from, 0, size}, {}}; }
 Step receive(int peer, Buffer into, Offset offset = 0, Bytes bytes = size) {
-  return {.action = Action::receive, .target_buffer = into, .peer = peer, .bytes = bytes, .target = offset};
+  return Receive{peer, {into, offset, bytes}};
+}
+Step absorb(int peer, Buffer other, bool message_is_left, Buffer into = output, Offset offset = 0) {
+  return Absorb{peer, {into, offset, size}, {other, 0, size}, message_is_left};
 }
 Step copy(Buffer into, Buffer from, Offset target = 0, Offset source = 0, Bytes bytes = size) {
-  return {Action::copy, into, from, {}, 0, bytes, target, source};
+  return Copy{{into, target, bytes}, {from, source, bytes}};
 }
 Step reduce(Buffer left, Buffer right, Offset offset = 0, Bytes bytes = size) {
-  return {Action::reduce, output, left, right, 0, bytes, offset, offset, offset};
+  return Reduce{{output, offset, bytes}, {left, offset, bytes}, {right, offset, bytes}};
 }
-Step sent(Bytes count = 1) { return {.action = Action::wait_sends, .bytes = count}; }
-Step received(Bytes count = 1) { return {.action = Action::wait_receives, .bytes = count}; }
-Step await(int member, Bytes bytes = size) { return {Action::await, inbox, {}, {}, member, bytes}; }
-Step pull(int member) { return {Action::pull, output, {}, {}, member, size}; }
-const Step open{Action::open};
-const Step publish{Action::publish};
-const Step release{Action::release};
-const Step reclaim{Action::reclaim};
+Step sent(std::uint32_t count = 1) { return Wait{count, 0}; }
+Step received(std::uint32_t count = 1) { return Wait{0, count}; }
 
 /// Runs plans written by hand in place of an algorithm's, on one node.
 class HandWritten : public testing::Test {
@@ -42,12 +40,8 @@ class HandWritten : public testing::Test {
     const int ranks = static_cast<int>(steps_by_rank.size());
     const Decided decided(rule, {1, ranks, ranks}, call_);
     const Scenario scenario{.node_ids = std::vector<std::uint32_t>(ranks), .calls = {decided.workload}};
-    const auto replace = [&](int rank, std::uint64_t /*segment*/, Plan& plan) {
-      plan = {steps_by_rank[rank], {publication_}, 2 * size};
-      for (const Step& step : plan.steps) {
-        plan.sends += step.action == Action::send ? 1 : 0;
-        plan.receives += step.action == Action::receive ? 1 : 0;
-      }
+    const auto replace = [&](int rank, std::uint64_t /*segment*/, Recording& phase) {
+      phase = {steps_by_rank[rank], 2 * size};
     };
     return interpret(scenario, replace).fault.value_or("none");
   }
@@ -59,7 +53,6 @@ class HandWritten : public testing::Test {
   }
 
   Workload call_{.bytes = size};
-  Publication publication_{.pieces = {{.readers = {1}, .bytes = size}}, .bytes = size, .reader_mask = 0b10};
 };
 
 constexpr std::string_view bcast = "bcast -> binomial segment=0";
@@ -76,6 +69,9 @@ std::vector<Step> swap_then(int peer, const std::vector<Step>& rest) {
 TEST_F(HandWritten, Messages) {
   EXPECT_EQ(fault_in(bcast, {root_sends, leaf_receives}), "none");
   expect("sends 8 bytes, but rank 1 receives 4", bcast, {root_sends, {receive(0, output, 0, 4), received()}});
+  expect("sends 8 bytes, but rank 1 receives 16", bcast,
+         {root_sends, {receive(0, scratch, 0, 16), received()}});
+  expect("different pieces", bcast, {{send(1, output, 0, size, {.piece = 4}), sent()}, leaf_receives});
   expect("deadlock", bcast, {{}, leaf_receives});
   expect("send is still in flight", bcast, {{send(1, output)}, leaf_receives});
   expect("receive is still in flight", bcast, {root_sends, {receive(0, output)}});
@@ -84,10 +80,13 @@ TEST_F(HandWritten, Messages) {
 }
 
 TEST_F(HandWritten, APlanThatNeedsBufferedSendsDeadlocks) {
-  const auto sends_first = [](int peer) {
-    return std::vector{send(peer, input), sent(), receive(peer, scratch), received(), reduce(input, scratch)};
-  };
-  expect("deadlock", allreduce, {sends_first(1), sends_first(0)});
+  for (const bool is_buffered : {false, true}) {
+    const auto sends_first = [&](int peer) {
+      return Steps{send(peer, input, 0, size, {.is_buffered = is_buffered}), sent(), receive(peer, scratch),
+                   received(), reduce(input, scratch)};
+    };
+    expect("deadlock", allreduce, {sends_first(1), sends_first(0)});
+  }
 }
 
 TEST_F(HandWritten, BuffersHaveBounds) {
@@ -142,13 +141,12 @@ TEST_F(HandWritten, ABarrierMustHearFromEveryRank) {
 TEST_F(HandWritten, SegmentsOnDifferentTracksMustNotMeet) {
   call_.bytes = 2 * size;
   constexpr std::string_view pipeline = "bcast -> binomial segment=8 window=2";
-  EXPECT_EQ(fault_in(pipeline, {root_sends, leaf_receives}), "none");
-
   const Decided decided(pipeline, {1, 2, 2}, call_);
-  const auto peek_at_the_first = [](int rank, std::uint64_t segment, Plan& plan) {
+  EXPECT_EQ(interpret({.node_ids = {0, 0}, .calls = {decided.workload}}).fault, std::nullopt);
+  const auto peek_at_the_first = [](int rank, std::uint64_t segment, Recording& phase) {
     if (rank != 1 || segment != 1) return;
-    plan.scratch_bytes = size;
-    plan.steps.push_back(copy(scratch, output, 0, -Offset{size}));
+    phase.scratch_bytes = size;
+    phase.steps.push_back(copy(scratch, output));
   };
   for (std::uint64_t seed = 1; seed <= 8; ++seed) {
     const Verdict verdict =
@@ -157,43 +155,58 @@ TEST_F(HandWritten, SegmentsOnDifferentTracksMustNotMeet) {
   }
 }
 
-constexpr std::string_view shm = "bcast -> shm";
-const std::vector<Step> root_publishes{open, copy(outbox, output), publish, release};
-const std::vector<Step> leaf_reads{await(0), copy(output, inbox), release};
-
-TEST_F(HandWritten, Phases) {
-  EXPECT_EQ(fault_in(shm, {root_publishes, leaf_reads}), "none");
-  expect("the piece has 8 bytes", shm, {root_publishes, {await(0, 4), release}});
-  expect("no second piece", shm, {root_publishes, {await(0), await(0), release}});
-  expect("shows no piece", shm, {root_publishes, {await(0), release, copy(output, inbox)}});
-  expect("outside its piece", shm, {root_publishes, {await(0), copy(output, inbox, 0, 1), release}});
-  expect("not open", shm, {{open, publish, copy(outbox, output), release}, leaf_reads});
-  expect("not released", shm, {root_publishes, {await(0), copy(output, inbox)}});
-  expect("more or fewer phases", shm, {root_publishes, {await(0), copy(output, inbox), release, release}});
-  expect("no piece", shm, {root_publishes, leaf_reads, leaf_reads});
-  expect("did not read its piece", shm,
-         {{open, publish, release, send(1, output), sent()}, {release, receive(0, output), received()}});
-  publication_.reader_mask = 0b100;
-  expect("mask leaves out", shm, {root_publishes, leaf_reads});
+TEST_F(HandWritten, ASharedMessageEndsWithItsLastReceiver) {
+  const Steps root_shares{share({1, 2}, output), sent()};
+  EXPECT_EQ(fault_in(bcast, {root_shares, leaf_receives, leaf_receives}), "none");
+  expect("has not started", bcast, {{share({1, 2}, output), sent(2)}, leaf_receives, leaf_receives});
+  expect("rank 0, segment 0, phase 0, step 1 (wait sends=1 receives=0): deadlock", bcast,
+         {root_shares,
+          {receive(0, output), received(), send(2, output), sent()},
+          {receive(1, output), received()}});
+  expect("while it is being sent", bcast,
+         {{copy(scratch, output), share({1, 2}, scratch), copy(scratch, output), sent()},
+          leaf_receives,
+          leaf_receives});
 }
 
-TEST_F(HandWritten, OpenWaitsForEarlierReaders) {
-  const std::vector<Step> publishes_twice_then_sends{open,    publish, release,         open,
-                                                     publish, release, send(1, output), sent()};
-  const std::vector<Step> receives_first{receive(0, output), received(), await(0), release,
-                                         await(0),           release};
-  expect("deadlock", shm, {publishes_twice_then_sends, receives_first});
+TEST_F(HandWritten, ABufferedMessageIsTakenAtOnce) {
+  const Step buffered = send(1, scratch, 0, size, {.is_buffered = true});
+  const Step spoil = copy(scratch, scratch, 0, size);
+  EXPECT_EQ(fault_in(bcast, {{copy(scratch, output), buffered, spoil, sent()}, leaf_receives}), "none");
+  expect("of nothing", bcast, {{buffered, copy(scratch, output), sent()}, leaf_receives});
 }
 
-TEST_F(HandWritten, LentPieces) {
-  publication_.lends = publication_.pieces[0].lent = true;
-  publication_.pieces[0].source_buffer = scratch;
-  const Step fill = copy(scratch, output);
-  const std::vector<Step> leaf_pulls{pull(0), release};
-  EXPECT_EQ(fault_in(shm, {{fill, open, publish, release, reclaim, fill}, leaf_pulls}), "none");
-  expect("is lent", shm, {{fill, open, publish, release, fill, reclaim}, leaf_pulls});
-  expect("not reclaimed", shm, {{fill, open, publish, release}, leaf_pulls});
-  expect("must be pulled", shm, {{fill, open, publish, release, reclaim}, leaf_reads});
+TEST_F(HandWritten, AbsorbReducesWhenItCompletes) {
+  call_.commutative = false;
+  const auto absorbs = [](int peer, bool message_is_left) {
+    return Steps{send(peer, input), absorb(peer, input, message_is_left), received(), sent()};
+  };
+  EXPECT_EQ(fault_in(allreduce, {absorbs(1, false), absorbs(0, true)}), "none");
+  expect("of ranks 1,0", allreduce, {absorbs(1, true), absorbs(0, false)});
+  expect("while it is being received", allreduce,
+         {{send(1, input), absorb(1, input, false), copy(scratch, output), received(), sent()},
+          absorbs(0, true)});
+  expect("writes byte 4", allreduce,
+         {{send(1, input), copy(scratch, input), absorb(1, scratch, false, scratch, 4), received(), sent()},
+          absorbs(0, true)});
+}
+
+TEST(Bundles, LabelsMustTravelWithTheirBlocks) {
+  const Decided decided("alltoallv -> han", {2, 2, 4}, {.bytes = size});
+  const Scenario scenario{.node_ids = {0, 0, 1, 1}, .calls = {decided.workload}};
+  EXPECT_EQ(interpret(scenario).fault, std::nullopt);
+  const auto fault_of = [&](const Tampering& tampering) {
+    return interpret(scenario, tampering).fault.value_or("none");
+  };
+  EXPECT_TRUE(fault_of([](int, std::uint64_t, Recording& phase) {
+                phase.written.clear();
+              }).contains("not in the bundle"));
+  const auto one_byte_of_room = [](int, std::uint64_t, Recording& phase) {
+    for (Step& step : phase.steps) {
+      if (auto* receiving = std::get_if<Receive>(&step)) receiving->target = receiving->target.slice(0, 1);
+    }
+  };
+  EXPECT_TRUE(fault_of(one_byte_of_room).contains("receives 1"));
 }
 
 /// Waits and local copies may be redundant. No other step of a real plan can be left out unnoticed.
@@ -206,15 +219,14 @@ TEST(BrokenAlgorithms, EveryMissingStepIsFound) {
     ASSERT_EQ(interpret(drawn->scenario).fault, std::nullopt) << drawn->describe();
     for (std::size_t victim = 0; victim < 12; ++victim) {
       bool removed = false;
-      const Verdict verdict = interpret(drawn->scenario, [&](int rank, std::uint64_t segment, Plan& plan) {
-        if (rank != 2 || segment != 0 || victim >= plan.steps.size()) return;
-        const Action action = plan.steps[victim].action;
-        if (EnumSet{Action::wait_sends, Action::wait_receives, Action::copy, Action::release}.contains(
-                action))
-          return;
-        plan.steps.erase(plan.steps.begin() + static_cast<std::ptrdiff_t>(victim));
-        removed = true;
-      });
+      const Verdict verdict =
+          interpret(drawn->scenario, [&](int rank, std::uint64_t segment, Recording& plan) {
+            if (removed || rank != 2 || segment != 0 || victim >= plan.steps.size()) return;
+            const Step& step = plan.steps[victim];
+            if (std::holds_alternative<Wait>(step) || std::holds_alternative<Copy>(step)) return;
+            plan.steps.erase(plan.steps.begin() + static_cast<std::ptrdiff_t>(victim));
+            removed = true;
+          });
       EXPECT_EQ(verdict.fault.has_value(), removed) << "step " << victim << '\n' << drawn->describe();
       mutants += removed ? 1 : 0;
     }

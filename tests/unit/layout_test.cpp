@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "coll_base/verify/workload.hpp"
+#include "verify/workload.hpp"
 
 namespace tutti {
 namespace {

@@ -1,5 +1,5 @@
 // On-node trees for large machines, which hwloc describes.
-#include "coll_han/node_tree.hpp"
+#include "algorithms/node_tree.hpp"
 
 #include <gtest/gtest.h>
 #include <hwloc.h>
@@ -10,9 +10,9 @@
 #include <random>
 #include <set>
 
-#include "coll_base/verify/interpreter.hpp"
+#include "verify/interpreter.hpp"
 
-namespace tutti::han {
+namespace tutti::algorithms {
 namespace {
 
 constexpr int cores = 192;
@@ -46,10 +46,15 @@ class LargeNode : public testing::TestWithParam<const char*> {
     std::shuffle(domains_.begin(), domains_.end(), std::mt19937(1));
   }
 
-  std::vector<NodeTree> trees(int root, int radix) const {
-    std::vector<NodeTree> by_member;
-    for (int member = 0; member < cores; ++member)
-      by_member.push_back(node_tree(cores, member, root, radix, domains_));
+  std::vector<Tree> trees(int root, int radix) const {
+    const DomainOrder order(domains_);
+    std::vector<Tree> by_member;
+    for (int member = 0; member < cores; ++member) {
+      Tree& tree = by_member.emplace_back(
+          node_tree({cores, order.position_of(member)}, order.position_of(root), radix, order.domains));
+      if (tree.parent >= 0) tree.parent = order.member_at(tree.parent);
+      for (Subtree& child : tree.children) child.head = order.member_at(child.head);
+    }
     return by_member;
   }
 
@@ -59,14 +64,14 @@ class LargeNode : public testing::TestWithParam<const char*> {
 TEST_P(LargeNode, MembersAgreeOnOneTreeWithBoundedFanIn) {
   for (const int radix : {2, 4, 8}) {
     for (const int root : {0, 101}) {
-      const std::vector<NodeTree> all = trees(root, radix);
+      const std::vector<Tree> all = trees(root, radix);
       int edges = 0;
       for (int member = 0; member < cores; ++member) {
         // radix - 1 on each level. The three kinds of domain can each add a level to those that the radix
         // needs.
         const int levels = static_cast<int>(std::ceil(std::log2(cores) / std::log2(radix))) + 3;
         EXPECT_LE(all[member].children.size(), std::min((radix - 1) * levels, 24));
-        for (const algorithms::Subtree& child : all[member].children) {
+        for (const Subtree& child : all[member].children) {
           EXPECT_EQ(all[child.head].parent, member);
           ++edges;
         }
@@ -81,7 +86,7 @@ TEST_P(LargeNode, MembersAgreeOnOneTreeWithBoundedFanIn) {
 
 TEST_P(LargeNode, DataEntersEachDomainOnce) {
   for (const int radix : {2, 4, 8}) {
-    const std::vector<NodeTree> all = trees(101, radix);
+    const std::vector<Tree> all = trees(101, radix);
     for (const auto kind : {&Domain::package, &Domain::numa, &Domain::cache}) {
       std::set<int> entered{domains_[101].*kind};
       for (int member = 0; member < cores; ++member) {
@@ -104,10 +109,11 @@ TEST_P(LargeNode, SmallDefaultCallsAreRightAndPollFewFlags) {
     const Workload workload{collective, selector.decide({collective, Mode::blocking, Bytes{8} * cores}), 8};
     const verify::Scenario scenario{std::vector<std::uint32_t>(cores), domains_, {workload}};
     std::ptrdiff_t most_polled = 0;
-    const auto count_polls = [&](int /*rank*/, std::uint64_t /*segment*/, const Plan& plan) {
+    const auto count_polls = [&](int /*rank*/, std::uint64_t /*segment*/, const Recording& phase) {
       most_polled =
-          std::max(most_polled, std::count_if(plan.steps.begin(), plan.steps.end(),
-                                              [](const Step& step) { return step.action == Action::await; }));
+          std::max(most_polled, std::ranges::count_if(phase.steps, [](const Step& step) {
+                     return std::holds_alternative<Receive>(step) || std::holds_alternative<Absorb>(step);
+                   }));
     };
     EXPECT_EQ(verify::interpret(scenario, count_polls).fault, std::nullopt);
     EXPECT_GT(most_polled, 0);
@@ -121,4 +127,4 @@ INSTANTIATE_TEST_SUITE_P(Machines, LargeNode,
                                          "pack:1 numa:1 l3:1 core:192 pu:1"));
 
 }  // namespace
-}  // namespace tutti::han
+}  // namespace tutti::algorithms

@@ -2,9 +2,9 @@
 #include <random>
 
 #include "cli/report/profile_report.hpp"
-#include "coll_base/profile/file.hpp"
 #include "coll_base/rules/sources.hpp"
-#include "engine/meter.hpp"
+#include "observe/file.hpp"
+#include "observe/ledger.hpp"
 #include "tests/support/job.hpp"
 
 namespace tutti::profile {
@@ -130,64 +130,57 @@ TEST(TrafficMatrix, CoarsensAtItsLimitAndKeepsEveryByte) {
 }
 
 /// Rank 0 of two, which are ranks 2 and 0 of a job on two nodes.
-class Meters : public testing::Test {
+class Ledgers : public testing::Test {
  protected:
-  std::unique_ptr<engine::Meter> meter_for(Bytes bytes, std::string_view name = {}, const Rules& info = {}) {
-    const Selector selector({&info, &rules_}, layout_.shape());
-    const Call call{.collective = Collective::bcast, .bytes = bytes};
-    const Decision decision = selector.decide(query_of(call, 2));
-    const Site site{&layout_, 0};
-    const Schedule schedule(site, call, decision);
-    const std::array schedules{&schedule};
-    return std::make_unique<engine::Meter>(
-        ledger, engine::MeteredCall{nullptr, job_ranks_, site, selector, call, decision, schedules}, name);
+  observe::Row& row_for(Bytes bytes, std::string_view name = {}, const Rules& info = {}) {
+    const Selector selector({&info, &rules_}, {2, 1, 2});
+    const Query query{.collective = Collective::bcast, .total = 2 * bytes};
+    return ledger.row_for(query, selector.shape(), selector.decide(query), name);
   }
 
  private:
   const Rules rules_ = load_inline_rules("bcast -> pipeline segment=1K", "test").rules;
-  const Layout layout_{std::vector<std::uint32_t>{1, 0}};
-  const std::vector<std::uint32_t> job_ranks_{2, 0};
 
  protected:
-  std::shared_ptr<engine::Ledger> ledger =
-      std::make_shared<engine::Ledger>(2, std::vector<std::uint32_t>{0, 0, 1}, rules_);
+  observe::Ledger ledger{2, std::vector<std::uint32_t>{0, 0, 1}, rules_};
 };
 
-TEST_F(Meters, CountEachCallOnceWhetherTheyLiveOrNot) {
-  const auto living = meter_for(2500);
-  living->record({});
-  meter_for(3000)->record({});
-  meter_for(1);  // never called
-  const Profile first = ledger->snapshot();
+TEST_F(Ledgers, SumUpTheCallsOfOneRangeOfSizes) {
+  row_for(2500).record(2500, {}, {}, {.by_job_rank = {}, .between_nodes_bytes = 2500});
+  row_for(3000).record(3000, {}, {}, {.by_job_rank = {}, .between_nodes_bytes = 3000});
+  row_for(1);  // never called
+  ledger.sent_by_job_rank()[0] = {5500, 6};
+  const Profile first = ledger.snapshot();
   ASSERT_EQ(first.rows.size(), 1);
   EXPECT_EQ(first.rows.begin()->second.between_nodes_bytes, 5500);
   EXPECT_EQ(first.rank_traffic.flows(), (std::vector<Flow>{{2, 0, 5500, 6}}));
   EXPECT_EQ(first.node_traffic.flows(), (std::vector<Flow>{{1, 0, 5500, 6}}));
-  EXPECT_EQ(ledger->snapshot(), first);
+  EXPECT_EQ(ledger.snapshot(), first);
 }
 
-TEST_F(Meters, EstimateWorkFromAFewCallsWithoutTheFirstOnesCost) {
-  const auto meter = meter_for(8);
+TEST_F(Ledgers, EstimateWorkFromAFewCallsWithoutTheFirstOnesCost) {
+  observe::Row& row = row_for(8);
   int sampled = 0;
   for (int call = 0; call < 1000; ++call) {
     const engine::WorkTimes work{milliseconds(call == 0 ? 9 : 2), milliseconds(1)};
-    const bool is_sampled = meter->wants_work_times();
+    const bool is_sampled = row.wants_work_times();
     sampled += is_sampled ? 1 : 0;
-    meter->record({milliseconds(10), milliseconds(10), is_sampled ? &work : nullptr});
+    row.record(8, milliseconds(10), milliseconds(10),
+               {.by_job_rank = {}, .is_timed = is_sampled, .work = is_sampled ? work : engine::WorkTimes()});
   }
-  const Totals totals = ledger->snapshot().rows.begin()->second;
+  const Totals totals = ledger.snapshot().rows.begin()->second;
   EXPECT_LT(sampled, 100);
   EXPECT_NEAR(totals.moving, 2.007, 1e-9);
   EXPECT_NEAR(totals.reducing, 1, 1e-9);
   EXPECT_NEAR(totals.waiting(), 6.993, 1e-9);
 }
 
-TEST_F(Meters, KeepRowsFewAndOutliveTheRulesOfAnInfoKey) {
+TEST_F(Ledgers, KeepRowsFewAndOutliveTheRulesOfAnInfoKey) {
   for (int i = 0; i < 3000; ++i)
-    meter_for(8, std::format("step {}", i), load_inline_rules("bcast -> binomial", "tutti_rules").rules)
-        ->record({});
-  const Profile profile = ledger->snapshot();
-  EXPECT_EQ(profile.rows.size(), engine::Ledger::most_names + 1);
+    row_for(8, std::format("step {}", i), load_inline_rules("bcast -> binomial", "tutti_rules").rules)
+        .record(8, {}, {}, {});
+  const Profile profile = ledger.snapshot();
+  EXPECT_EQ(profile.rows.size(), observe::Ledger::most_names + 1);
   const auto& [kind, totals] = *profile.rows.begin();
   EXPECT_EQ(kind.communicator, "(other names)");
   EXPECT_TRUE(kind.whole.rule.starts_with("tutti_rules"));

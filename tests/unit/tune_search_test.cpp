@@ -171,9 +171,9 @@ TEST_F(Tuner, AnInterruptedRunKeepsItsMeasurementsAndTheOldRules) {
   folder.write("site.rules", "bcast -> chain\n");
   SimulatedTimer timer(two_regimes);
   choose({"allreduce"}, {"8..16M"});
-  timer.interrupt_at = 10;
+  timer.interrupt_at = 30;  // after a measurement that outlasts the time between two saves
   EXPECT_THROW(tune(timer), SimulatedTimer::Interruption);
-  EXPECT_GT(points().size(), 1);
+  EXPECT_GT(points().size(), 1) << said;
   EXPECT_EQ(test::read_file(options.output), "bcast -> chain\n");
 }
 

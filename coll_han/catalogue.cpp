@@ -1,0 +1,40 @@
+// Puts the catalogue together from the entries that each file of algorithms has.
+#include <algorithm>
+#include <array>
+
+#include "coll_han/han.hpp"
+
+namespace tutti {
+namespace {
+
+algorithms::Entries entries_of(Collective collective) {
+  using namespace algorithms;  // NOLINT(google-build-using-namespace): it names one function of each file
+  Entries entries;
+  for (const auto family :
+       {tree_entries, composed_entries, direct_entries, ring_entries, recursive_entries, circulant_entries,
+        scan_entries, shm_entries, han::han_entries, node_chain_entries, on_node_entries}) {
+    entries.append_range(family(collective));
+  }
+  // Stock's come first, in the order of their ids.
+  std::ranges::stable_sort(entries, {},
+                           [](const Algorithm& entry) { return static_cast<unsigned>(entry.tuned.id - 1); });
+  entries.push_back({.name = "stock",
+                     .summary = "hand the call to the component underneath, faults and all",
+                     .levels = whole_only});
+  for (Algorithm& entry : entries) entry.collective = collective;
+  return entries;
+}
+
+}  // namespace
+
+std::span<const Algorithm> algorithms_of(Collective collective) {
+  // Never destroyed: a program may call MPI from an exit handler.
+  static const auto& catalogue = *new auto([] {
+    std::array<algorithms::Entries, all_collectives.size()> all;
+    for (const Collective each : all_collectives) all[index_of(each)] = entries_of(each);
+    return all;
+  }());
+  return catalogue[index_of(collective)];
+}
+
+}  // namespace tutti

@@ -1,0 +1,165 @@
+#include "engine/buffers.hpp"
+
+#include "engine/processor.hpp"
+
+namespace tutti::engine {
+
+/// Returns the bytes in one block.
+inline Bytes Buffers::add_equal(Buffer buffer, const void* origin, const Datatype& type, Bytes count,
+                                int blocks) {
+  Side& side = side_of(buffer);
+  if (!type.is_predefined || !type.is_dense()) side.whole = {type, displaced(origin, 0)};
+  starts_[index_of(buffer)] = side.start = displaced(origin, type.true_lower_bound);
+  is_dense_[index_of(buffer)] = side.is_dense = type.is_dense(count * blocks);
+  return count * type.size;
+}
+
+[[gnu::noinline]] void Buffers::add_unequal(Buffer buffer, const tutti_side& arguments, int ranks) {
+  std::vector<Block>& table = buffer == Buffer::input ? call_.inputs : call_.outputs;
+  table.resize(ranks);
+  if (arguments.types == nullptr) {
+    const auto size =
+        static_cast<Offset>(add_equal(buffer, arguments.buffer, Datatype(arguments.type), 1, 2));
+    for (int rank = 0; rank < ranks; ++rank)
+      table[rank] = {arguments.displacements[rank] * size, static_cast<Bytes>(arguments.counts[rank] * size)};
+    return;
+  }
+  Side& side = side_of(buffer);
+  is_dense_[index_of(buffer)] = side.is_dense = false;
+  side.by_rank.resize(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    Packing& block = side.by_rank[rank];
+    if (arguments.counts[rank] != 0)
+      block = {Datatype(arguments.types[rank]), displaced(arguments.buffer, arguments.displacements[rank])};
+    table[rank] = {Offset{rank} << block_bits, arguments.counts[rank] * block.type.size};
+  }
+}
+
+inline void Buffers::describe_reduction(const tutti_arguments& arguments, int rank, int ranks) {
+  using enum Collective;
+  const Collective collective = call_.collective;
+  const tutti_side& receive = arguments.receive;
+  const Datatype element(receive.type);
+  call_.unit = std::max<Bytes>(element.size, 1);
+  call_.commutative = tutti_host_commutes(arguments.op);
+  const void* const source = arguments.send.buffer == MPI_IN_PLACE ? receive.buffer : arguments.send.buffer;
+  const auto count = static_cast<Bytes>(collective == reduce_scatter ? receive.counts[rank] : receive.count);
+  call_.bytes = add_equal(Buffer::output, receive.buffer, element, count, 1);
+  add_equal(Buffer::input, source, element, collective == reduce_scatter ? 2 : count,
+            is_vector(collective) ? 1 : ranks);
+
+  if (is_vector(collective)) {
+    const bool has_result =
+        !(collective == reduce && rank != call_.root) && !(collective == exscan && rank == 0);
+    call_.in_place = has_result && source == receive.buffer;
+    return;
+  }
+  output_overlaps_input_ = source == receive.buffer;
+  Offset offset = 0;
+  for (int other = 0; collective == reduce_scatter && other < ranks; ++other)
+    offset +=
+        static_cast<Offset>(call_.inputs.emplace_back(offset, receive.counts[other] * element.size).size);
+}
+
+inline void Buffers::describe_blocks(const tutti_arguments& arguments, int rank, int ranks) {
+  using enum Collective;
+  const Collective collective = call_.collective;
+  const bool scatters = collective == scatter || collective == scatterv;
+  // One side has a block for each rank; the other has this rank's block, or for alltoall as many.
+  const auto [many, other] =
+      scatters ? std::pair(Buffer::input, Buffer::output) : std::pair(Buffer::output, Buffer::input);
+  const auto arguments_of = [&](Buffer buffer) -> const tutti_side& {
+    return buffer == Buffer::input ? arguments.send : arguments.receive;
+  };
+  // Returns the size of this rank's block.
+  const auto add = [&](Buffer buffer, bool has_many) -> Bytes {
+    const tutti_side& side = arguments_of(buffer);
+    if (!has_many || !is_irregular(collective))
+      return side.count == 0
+                 ? 0
+                 : add_equal(buffer, side.buffer, Datatype(side.type), side.count, has_many ? ranks : 1);
+    add_unequal(buffer, side, ranks);
+    return (buffer == Buffer::input ? call_.inputs : call_.outputs)[rank].size;
+  };
+  if (is_rooted(collective) && rank != call_.root) {
+    call_.bytes = add(other, false);
+    return;
+  }
+  call_.in_place = arguments_of(other).buffer == MPI_IN_PLACE;
+  const Bytes among_many = add(many, true);
+  const Bytes own = call_.in_place ? among_many : add(other, is_alltoall(collective));
+  // Like stock, let a rank name more room than it is sent.
+  const auto [sent, room] = scatters ? std::pair(among_many, own) : std::pair(own, among_many);
+  is_truncated_ = sent > room;
+  call_.bytes = std::min(sent, room);
+  if (!is_irregular(collective)) call_.gap = room - call_.bytes;
+}
+
+void Buffers::describe(const tutti_arguments& arguments, Mode mode, int rank, int ranks) {
+  call_.collective = static_cast<Collective>(arguments.collective);
+  call_.mode = mode;
+  call_.in_place = is_truncated_ = output_overlaps_input_ = false;
+  call_.commutative = true;
+  call_.root = arguments.root;
+  call_.bytes = call_.gap = 0;
+  call_.unit = 1;
+  call_.inputs.clear();
+  call_.outputs.clear();
+  for (const Buffer buffer : {Buffer::input, Buffer::output}) {
+    Side& side = side_of(buffer);
+    side.whole.type.size = 0;
+    side.by_rank.clear();
+    is_dense_[index_of(buffer)] = side.is_dense = true;
+  }
+
+  if (is_reduction(call_.collective)) {
+    describe_reduction(arguments, rank, ranks);
+  } else if (call_.collective == Collective::bcast) {
+    const tutti_side& side = arguments.receive;
+    call_.bytes = add_equal(Buffer::output, side.buffer, Datatype(side.type), side.count, 1);
+  } else if (call_.collective != Collective::barrier) {
+    describe_blocks(arguments, rank, ranks);
+  }
+}
+
+std::pair<Packing&, Offset> Buffers::packing_of(const Range& range) {
+  Side& side = side_of(range.buffer);
+  if (side.by_rank.empty()) return {side.whole, range.offset};
+  return {side.by_rank[range.offset >> block_bits], range.offset & ((Offset{1} << block_bits) - 1)};
+}
+
+[[gnu::noinline]] std::byte* Buffers::address_among_holes(const Range& range) {
+  if (range.size == 0) return nullptr;
+  const auto [packing, offset] = packing_of(range);
+  const Datatype& type = packing.type;
+  if (type.is_dense()) return displaced(packing.origin, type.true_lower_bound + offset);
+  if (!type.is_contiguous || range.size > type.size) return nullptr;
+  const auto [element, within] = packing.locate(offset);
+  return within + range.size <= type.size
+             ? displaced(element, type.true_lower_bound + static_cast<Offset>(within))
+             : nullptr;
+}
+
+void Buffers::read(const Range& source, std::byte* target) {
+  if (const std::byte* const bytes = address(source)) return copy_private(target, bytes, source.size);
+  const auto [packing, offset] = packing_of(source);
+  packing.convert(true, offset, source.size, target);
+}
+
+void Buffers::write(const Range& target, const std::byte* source) {
+  if (std::byte* const bytes = address(target)) return copy_private(bytes, source, target.size);
+  const auto [packing, offset] = packing_of(target);
+  packing.convert(false, offset, target.size, source);
+}
+
+[[gnu::noinline]] std::optional<Elements> Buffers::as_elements(const Range& range) {
+  // Shorter ones are packed sooner than Open MPI has set up its convertor.
+  constexpr Bytes least = 64 << 10;
+  if (range.size < least || is_dense_[index_of(range.buffer)]) return std::nullopt;
+  const auto [packing, offset] = packing_of(range);
+  const auto [element, within] = packing.locate(offset);
+  if (within != 0 || range.size % packing.type.size != 0) return std::nullopt;
+  return Elements{element, range.size / packing.type.size, packing.type.handle};
+}
+
+}  // namespace tutti::engine

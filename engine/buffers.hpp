@@ -1,0 +1,81 @@
+// Turns MPI's arguments into a Call on packed bytes, and finds those bytes in the user's memory. Contiguous
+// data is used where it lies. Other data is packed and unpacked as the steps need it, so it takes no extra
+// memory.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "coll_base/schedule.hpp"
+#include "engine/datatype.hpp"
+#include "engine/transfer.hpp"
+#include "host/callbacks.h"
+
+namespace tutti::engine {
+
+class Buffers {
+ public:
+  /// Reads no argument that MPI says is ignored, and keeps no pointer to an argument array.
+  void describe(const tutti_arguments& arguments, Mode mode, int rank, int ranks);
+
+  Call& call() { return call_; }
+  const Call& call() const { return call_; }
+  /// The rank sends itself more than it has room for.
+  bool is_truncated() const { return is_truncated_; }
+  /// An in-place reduce_scatter may not overwrite its input until the end.
+  bool output_overlaps_input() const { return output_overlaps_input_; }
+  /// Makes the output mean that memory instead, or the user's again if it is null.
+  void divert_output(std::byte* memory) {
+    starts_[index_of(Buffer::output)] = memory != nullptr ? memory : output_.start;
+    is_dense_[index_of(Buffer::output)] = memory != nullptr || output_.is_dense;
+  }
+
+  /// Null unless the bytes lie in one piece.
+  std::byte* address(const Range& range) {
+    const std::size_t buffer = index_of(range.buffer);
+    return is_dense_[buffer] ? displaced(starts_[buffer], range.offset) : address_among_holes(range);
+  }
+  void read(const Range& source, std::byte* target);
+  void write(const Range& target, const std::byte* source);
+  std::optional<Elements> as_elements(const Range& range);
+
+  template <class Visit>
+  void for_each_type(Visit visit) const {
+    for (const Side* side : {&input_, &output_}) {
+      if (side->whole.type.size != 0) visit(side->whole.type);
+      for (const Packing& block : side->by_rank) {
+        if (block.type.size != 0) visit(block.type);
+      }
+    }
+  }
+
+ private:
+  struct Side {
+    std::byte* start = nullptr;  ///< of the packed bytes, if it is dense
+    bool is_dense = true;
+    Packing whole;
+    /// In alltoallw each block has its own type. Its offsets then start at its rank times 2^40.
+    std::vector<Packing> by_rank;
+  };
+  static constexpr int block_bits = 40;
+
+  Bytes add_equal(Buffer buffer, const void* origin, const Datatype& type, Bytes count, int blocks);
+  void add_unequal(Buffer buffer, const tutti_side& side, int ranks);
+  void describe_reduction(const tutti_arguments& arguments, int rank, int ranks);
+  void describe_blocks(const tutti_arguments& arguments, int rank, int ranks);
+  Side& side_of(Buffer buffer) { return buffer == Buffer::input ? input_ : output_; }
+  /// With the range's offset in it.
+  std::pair<Packing&, Offset> packing_of(const Range& range);
+  std::byte* address_among_holes(const Range& range);
+
+  Call call_;
+  /// By buffer. The offsets of scratch space are addresses.
+  std::array<std::byte*, 3> starts_{};
+  std::array<bool, 3> is_dense_{true, true, true};
+  bool is_truncated_ = false;
+  bool output_overlaps_input_ = false;
+  Side input_;
+  Side output_;
+};
+
+}  // namespace tutti::engine

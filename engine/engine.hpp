@@ -1,0 +1,76 @@
+// Runs the operations of all communicators of this process. An operation runs only when one of its messages
+// has ended, so those that wait cost nothing.
+#pragma once
+
+#include <mutex>
+
+#include "engine/operation.hpp"
+#include "engine/transport.hpp"
+
+namespace tutti::engine {
+
+class Engine {
+ public:
+  /// On a crowded node, which has more ranks than cores, waiting must yield. The rest is for the transport.
+  template <class... Arguments>
+  explicit Engine(bool is_crowded, Arguments&&... arguments)
+      : transport_(std::forward<Arguments>(arguments)...), is_crowded_(is_crowded) {}
+
+  /// Guards the engine, its operations and the recycler. It is recursive because sending can turn Open MPI's
+  /// progress loop, which can start a call.
+  std::recursive_mutex mutex;
+
+  /// A call that has just started looks for an envelope so often before it posts a receive, which costs about
+  /// as much as a dozen looks. A blocking call has nothing better to do, for as long as `wait` would do no
+  /// more.
+  Patience patience_in_place(Mode mode) const {
+    if (is_crowded()) return {mode == Mode::blocking ? yields_without_progress : 0, true};
+    return {mode == Mode::blocking ? polls_per_turn * turns_without_progress
+            : transport_.is_idle() ? 12
+                                   : 0,
+            false};
+  }
+
+  Transport& transport() { return transport_; }
+  bool is_crowded() const { return is_crowded_ || tutti_host_yields_when_idle(); }
+
+  /// Until the operation has ended. The caller holds the lock, once, and other threads get it meanwhile.
+  void wait(const Operation& operation);
+  /// For Open MPI's progress loop, with the lock held. Says whether anything has moved.
+  bool progress();
+  /// Whether `progress` is worth its cost. Any thread may ask, without the lock.
+  bool is_due() {
+    const unsigned turn = turns_.load(std::memory_order_relaxed);
+    turns_.store(turn + 1, std::memory_order_relaxed);
+    return turn % turns_per_relief == 0 || has_work_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  friend Operation;
+  /// A turn is about a microsecond of watching the links, or one yield.
+  static constexpr unsigned polls_per_turn = 16;
+  /// Open MPI's progress loop takes as long as an envelope takes to cross between cores, or far longer with
+  /// TCP. So a short wait does without it, and a longer one keeps the process's other traffic moving.
+  static constexpr unsigned turns_without_progress = 4;
+  /// On a shared core, the time that it takes is lost to the ranks that have work.
+  static constexpr unsigned yields_without_progress = 32;
+  /// By then a system call no longer matters, and the core may be shared after all.
+  static constexpr unsigned turns_before_yielding = 256;
+  /// A program's own messages must not pay for Tutti, so an idle engine seldom looks for a stuck peer.
+  static constexpr unsigned turns_per_relief = 32;
+
+  void start(Operation& operation);
+  void run_soon(Operation& operation) { awake_.push(operation); }
+  bool poll(bool relieves);
+  void run_awake();
+
+  Recycler recycler_;
+  Transport transport_;
+  Chain<Operation, &Operation::next_awake_> awake_;
+  bool is_crowded_;
+  bool is_running_ = false;  ///< further up this thread's stack
+  std::atomic<bool> has_work_ = false;
+  std::atomic<unsigned> turns_ = 0;
+};
+
+}  // namespace tutti::engine

@@ -1,0 +1,75 @@
+// One message in flight, as the transport sees it.
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+#include <span>
+
+#include "coll_base/steps.hpp"
+#include "engine/support.hpp"
+
+namespace tutti::engine {
+
+class Link;
+
+/// Messages between two ranks with the same address match in order.
+struct Address {
+  /// A refused loan is sent again with the next lower tag, since later messages may have overtaken it.
+  static constexpr int tags = 2;
+
+  MPI_Comm comm;
+  int tag;
+  std::uint64_t key;  ///< stands for both in shared memory
+  [[no_unique_address]] Fieldwise fieldwise{};
+};
+
+/// How long to wait for an envelope without posting a receive.
+struct Patience {
+  unsigned looks = 0;
+  bool yields = false;
+  [[no_unique_address]] Fieldwise fieldwise{};
+};
+
+/// Whole elements of a user's buffer, which Open MPI can pack by itself.
+struct Elements {
+  std::byte* first;
+  Bytes count;
+  MPI_Datatype type;
+};
+
+struct Transfer : FromRecycler {
+  struct Peer {
+    int rank;
+    Link* link;  ///< null without shared memory between the two
+    [[no_unique_address]] Fieldwise fieldwise{};
+  };
+
+  Transfer(const Address& where, std::span<const Peer> ranks, bool is_send, std::byte* bytes, Bytes length)
+      : address(where), peers(ranks), data(bytes), size(length), sends(is_send) {}
+  virtual ~Transfer() = default;
+
+  /// Where `data` is null, the bytes from `done` on go through these.
+  virtual void read(std::byte* target, Bytes length) = 0;
+  virtual void write(const std::byte* source, Bytes length) = 0;
+  virtual std::optional<Elements> as_elements() const = 0;
+  virtual void on_complete() = 0;
+
+  Address address;
+  std::span<const Peer> peers;  ///< only a send may have several
+  std::byte* data;
+  Bytes size;  ///< for a receive, the room
+  Bytes done = 0;
+  Bytes unit = 1;  ///< fragments hold whole elements of this size
+  Handling handling;
+  Clock::duration* copying = nullptr;  ///< for a profile
+  int error = MPI_SUCCESS;
+
+  // The transport's books.
+  std::uint32_t pending = 1;  ///< things to wait for; it is complete at 0
+  bool sends;
+  Transfer* next = nullptr;
+  Loan spill;  ///< the bytes from `done` on, where Open MPI needs them in one piece
+};
+
+}  // namespace tutti::engine
