@@ -75,8 +75,10 @@ AS_IF([test "${with_ompi_build:-no}" != no], [
 AC_SUBST([OMPI_INTERNAL_CPPFLAGS])
 
 # The component must load even into an Open MPI that lacks some of these symbols, to say that it does not fit.
+# MPI_CONVERSION_FN_NULL is a symbol for Fortran and a macro for C.
 for library in libmpi.so libopen-pal.so libopen-rte.so; do
   test ! -f "$ompi_lib_dir/$library" || $NM --dynamic --defined-only "$ompi_lib_dir/$library"
-done | sed -n 's/.* \(\(ompi\|opal\|orte\|mca\|MPI\|MPIX\|PMPI\)_[[A-Za-z0-9_]]*\)$/#pragma weak \1/p' >conftest.weak
+done | sed -n '/ MPI_CONVERSION_FN_NULL$/d
+  s/.* \(\(ompi\|opal\|orte\|mca\|MPI\|MPIX\|PMPI\)_[[A-Za-z0-9_]]*\)$/#pragma weak \1/p' >conftest.weak
 cmp -s conftest.weak weak_symbols.h || mv conftest.weak weak_symbols.h
 ])
