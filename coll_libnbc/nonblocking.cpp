@@ -42,7 +42,25 @@ void NonblockingPath::finish(Request& request) {
     request.reading.record(request.time_inside + time_for_each_, Clock::now() - request.started);
   }
   --in_flight_;
-  request.complete(request.error());
+  for (Request* ended = &request; ended != nullptr;) {
+    Request* const heir = std::exchange(ended->heir, nullptr);
+    if (ended->call().mode == Mode::nonblocking) {
+      (ended->older != nullptr ? ended->older->newer : oldest_) = ended->newer;
+      (ended->newer != nullptr ? ended->newer->older : newest_) = ended->older;
+    }
+    ended->complete(ended->error());
+    ended = heir != nullptr && !start(*heir) ? heir : nullptr;
+  }
+}
+
+Request* NonblockingPath::holder_of_tags(const Request& request) const {
+  const engine::Communicator& communicator = request.communicator();
+  Request* holder = nullptr;
+  for (Request* old = oldest_;
+       old != nullptr && old->number + communicator.nonblocking_runs() <= request.number; old = old->newer) {
+    if (old->tag == request.tag && &old->communicator() == &communicator) holder = old;
+  }
+  return holder;
 }
 
 int NonblockingPath::run(engine::Communicator& communicator, const Selector& selector,
@@ -56,7 +74,13 @@ int NonblockingPath::run(engine::Communicator& communicator, const Selector& sel
     request->tag =
         arguments.is_open_mpis_own ? communicator.tags_for_open_mpi() : communicator.next_nonblocking_tags();
     request->note_objects(arguments);
-    if (start(*request)) {
+    request->number = ++nonblocking_calls_;
+    Request* const holder = holder_of_tags(*request);
+    if (holder != nullptr) holder->heir = request.get();
+    if (holder != nullptr || start(*request)) {
+      request->newer = nullptr;
+      request->older = std::exchange(newest_, request.get());
+      (request->older != nullptr ? request->older->newer : oldest_) = request.get();
       handle = request.release()->hand_out(false);
       return MPI_SUCCESS;
     }

@@ -28,6 +28,12 @@ class Request final : public engine::Operation {
   /// The first of its run. A persistent request that moves no data has none.
   std::optional<int> tag;
 
+  // A nonblocking call is in a list while it is in flight, oldest first.
+  std::uint64_t number = 0;
+  Request* older = nullptr;
+  Request* newer = nullptr;
+  Request* heir = nullptr;  ///< has the same tags, and starts when this one ends
+
   // For a profile.
   observe::Reading reading;
   engine::Clock::time_point started;

@@ -62,6 +62,8 @@ class Communicator {
   int blocking_tags() const { return run(0); }
   /// For the iallreduce by which Open MPI makes a communicator, which ranks may start at different moments.
   int tags_for_open_mpi() const { return run(1); }
+  /// After so many nonblocking calls, the same tags come round again.
+  int nonblocking_runs() const { return runs_; }
   int next_nonblocking_tags() {
     next_run_ = next_run_ + 1 < runs_ ? next_run_ + 1 : 0;
     return run(2 + next_run_);

@@ -149,6 +149,19 @@ TEST(FewTags, LastForThousandsOfLiveRequests) {
   EXPECT_GE(lowest_tag_sent(), -fewest_tags);
 }
 
+/// Rank 0 starts them all while the others still hold back, so calls that share tags are in flight together.
+TEST(FewTags, LastForThousandsOfCallsInFlight) {
+  limit_tags(fewest_tags);
+  const Communicator comm = duplicate(world(), "allreduce -> ring");
+  std::deque<Call> calls;
+  if (rank_in(comm) != 0) MPI_Barrier(world());
+  for (std::uint64_t seed = 0; seed < 4000; ++seed)
+    calls.emplace_back(Case{.mode = Mode::nonblocking, .units = 10, .seed = seed}, comm).start();
+  if (rank_in(comm) == 0) MPI_Barrier(world());
+  for (Call& call : calls) expect_right(call);
+  EXPECT_GE(lowest_tag_sent(), -fewest_tags);
+}
+
 TEST(Operands, OfOpenMpisReductionsNeverOverlapTheResult) {
   watch_operands(MPI_MAXLOC);
   for (const Collective collective : all_collectives) {
