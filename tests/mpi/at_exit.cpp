@@ -9,7 +9,9 @@
 
 namespace {
 
-using namespace tutti;
+namespace test = tutti::test;
+using tutti::Collective;
+using tutti::Mode;
 
 void call_and_check(Collective collective, Mode mode) {
   test::Call call({.collective = collective, .mode = mode, .units = 100}, MPI_COMM_WORLD);
@@ -21,8 +23,8 @@ void call_and_check(Collective collective, Mode mode) {
 }
 
 void call_everything() {
-  for (const Collective collective : all_collectives) {
-    for (const Mode mode : all_modes) call_and_check(collective, mode);
+  for (const Collective collective : tutti::all_collectives) {
+    for (const Mode mode : tutti::all_modes) call_and_check(collective, mode);
   }
 }
 

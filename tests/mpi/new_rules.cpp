@@ -14,7 +14,8 @@
 
 namespace {
 
-using namespace tutti;
+namespace test = tutti::test;
+using tutti::Collective;
 
 void require(bool holds, std::string_view what) {
   if (holds) return;
