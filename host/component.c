@@ -31,11 +31,7 @@ static int open_as_misfit(void) {
 
 static bool is_first_misfit(void) {
   for (int rank = 0; rank < launched_rank(); ++rank) {
-    size_t size = 0;
-    void* mark = tutti_host_fetch(rank, misfit_key, false, &size);
-    if (mark == nullptr) continue;
-    free(mark);
-    return false;
+    if (tutti_host_knows_of(rank, misfit_key)) return false;
   }
   return true;
 }

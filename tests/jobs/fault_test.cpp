@@ -114,7 +114,8 @@ TEST(SharedMemory, LeavesRoomUnderALimitOnAddressSpace) {
   if (is_sanitized) GTEST_SKIP() << "AddressSanitizer maps terabytes";
   const Outcome job = run({.placement = one_host(48),
                            .command = suite("Faults.FourHundredMebibytes*"),
-                           .mca = {traced},
+                           // As in Open MPI 4.1. With its own default, 5.0 alone leaves too little.
+                           .mca = {traced, {"btl_sm_segment_size", "4194304"}},
                            .in_each_rank = "ulimit -v 1048576"});
   EXPECT_TRUE(job.succeeded());
   EXPECT_TRUE(job.never_says(as_messages));
