@@ -209,6 +209,7 @@ TEST(Scale, FiveThousandCommunicatorsLiveAtOnce) {
   std::deque<Communicator> comms;
   int wrong = 0;
   for (int i = 0; i < 5000; ++i) {
+    if (i % 500 == 0) announce("duplicate " + std::to_string(i));
     MPI_Comm comm = MPI_COMM_NULL;
     MPI_Comm_dup(world(), &comm);
     wrong += sum_of(i, comms.emplace_back(comm)) == i * size_of(comm) ? 0 : 1;
