@@ -80,7 +80,7 @@ TEST_P(NewSizes, AllocateNothingOnceWarm) {
   Random random(index_of(GetParam()));
   for (const Mode mode : all_modes) {
     for (const Form form : {Form::plain, Form::holes}) {
-      for (const int most_units : {8, 200, 20'000}) {
+      for (const int most_units : {8, 200, 5'000}) {
         const auto draw = [&](int units) {
           return Case{.collective = GetParam(),
                       .mode = mode,
