@@ -27,7 +27,7 @@ class Link {
 
   bool has_room() { return !outgoing_.is_at_end_of_page() || choose_next_page(); }
   /// Only if there is room.
-  Envelope& next_envelope() { return *outgoing_.next; }
+  Envelope& next_envelope() const { return *outgoing_.next; }
   /// Hands that one over, once its key, kind and contents are filled in.
   void post() {
     outgoing_.next->next_page = next_page_;

@@ -34,8 +34,8 @@ struct tutti_host_process {
 void tutti_host_describe_process(struct tutti_host_process* process);
 /* Only while the component opens. */
 bool tutti_host_publish(const char* key, const void* data, size_t size);
-/* What a process of this job has published, or NULL. The caller frees it. Without `patience` it waits a second
- * at most. */
+/* What a process of this job has published, or NULL. The caller frees it. Without `patience` it waits a
+ * second at most. */
 void* tutti_host_fetch(uint32_t rank, const char* key, bool patience, size_t* size);
 __attribute__((noreturn)) void tutti_host_stop_job(void);
 bool tutti_host_uses_threads(void);

@@ -68,7 +68,7 @@ std::unique_ptr<Parcel> Node::make(int rank, const std::vector<int>& peers, int 
 std::unique_ptr<Parcel> Node::send(int from, const std::vector<int>& to, int tag, Bytes size,
                                    std::uint64_t seed, Handling handling) {
   auto parcel = make(from, to, tag, true, pattern(size, seed), seed);
-  parcel->handling = handling;
+  parcel->handling = std::move(handling);
   transport(from).send(*parcel);
   return parcel;
 }

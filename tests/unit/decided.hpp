@@ -13,7 +13,7 @@ namespace tutti::test {
 class Decided {
  public:
   Decided(std::string_view rules, const Shape& shape, Workload call)
-      : loaded_(load_inline_rules(rules, "test")), workload(call) {
+      : loaded_(load_inline_rules(rules, "test")), workload(std::move(call)) {
     if (loaded_.has_errors) throw std::invalid_argument(loaded_.messages);
     workload.collective = loaded_.rules.front().collective();
     workload.decision =
