@@ -60,7 +60,7 @@ class Buffers {
   static constexpr int block_bits = 40;
 
   Bytes add_equal(Buffer buffer, const void* origin, const Datatype& type, Bytes count, int blocks);
-  void add_unequal(Buffer buffer, const tutti_side& side, int ranks);
+  void add_unequal(Buffer buffer, const tutti_side& arguments, int ranks);
   void describe_reduction(const tutti_arguments& arguments, int rank, int ranks);
   void describe_blocks(const tutti_arguments& arguments, int rank, int ranks);
   Side& side_of(Buffer buffer) { return buffer == Buffer::input ? input_ : output_; }

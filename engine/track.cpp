@@ -12,7 +12,7 @@ struct Track::Message final : Transfer {
                  bytes.is_scattered() ? nullptr : track.operation_.buffers().address(bytes.range()),
                  bytes.size()),
         operation(&track.operation_),
-        peer(only_peer),
+        peer(std::move(only_peer)),
         region(std::move(bytes)) {}
 
   /// Calls visit(range, bytes before it) for the ranges of the next so many bytes.
