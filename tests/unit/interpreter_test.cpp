@@ -15,7 +15,7 @@ using test::Decided;
 constexpr Bytes size = 8;
 
 Step send(int peer, Buffer from, Offset offset = 0, Bytes bytes = size, Handling handling = {}) {
-  return Send{peer, {from, offset, bytes}, handling};
+  return Send{peer, {from, offset, bytes}, std::move(handling)};
 }
 Step share(List<int> peers, Buffer from) { return Share{std::move(peers), {from, 0, size}, {}}; }
 Step receive(int peer, Buffer into, Offset offset = 0, Bytes bytes = size) {
