@@ -28,7 +28,9 @@ libtutti_base_la_SOURCES = coll_base/format_once/format coll_base/format_once/fo
 
 # The commands, apart from main(), so that tests can link them.
 noinst_LTLIBRARIES += libtutti_cli.la
-libtutti_cli_la_SOURCES = cli/commands.hpp
+libtutti_cli_la_SOURCES =
+nodist_libtutti_cli_la_SOURCES = joined/commands.cpp
+commands_parts = cli/commands.hpp
 libtutti_cli_la_LIBADD = libtutti_base.la $(MPI_LIBS)
 
 bin_PROGRAMS = tutti
@@ -42,11 +44,13 @@ if UNIT_TESTS
 check_PROGRAMS += unit_tests
 TESTS += unit_tests
 endif
-unit_tests_SOURCES =
+nodist_unit_tests_SOURCES = joined/unit_tests.cpp
+unit_tests_parts =
 unit_tests_LDADD = libtutti_jobs.la libtutti_cli.la $(GTEST_LIBS)
 
 # Tests that start mpirun.
-job_tests_SOURCES =
+nodist_job_tests_SOURCES = joined/job_tests.cpp
+job_tests_parts =
 job_tests_LDADD = libtutti_jobs.la libtutti_base.la $(GTEST_LIBS)
 
 include coll_base/core.am
@@ -59,11 +63,23 @@ include tests/tests.am
 include tests/start_up.am
 include packaging/packaging.am
 
-# `make tidy/FILE` runs clang-tidy on one source file; scripts/lint.sh does so for all.
+# Most of a file's compile time goes into library templates that its neighbours need too. So joined/NAME.cpp includes
+# all of NAME_parts, and their private names must differ.
+JOINED = unit_tests job_tests commands suite rules component tune verify report measure algorithms engine threads \
+  profile calls base
+joined_parts = $(foreach name,$(JOINED),$($(name)_parts))
+EXTRA_DIST += $(joined_parts)
+DISTCLEANFILES += $(JOINED:%=joined/%.cpp)
+$(JOINED:%=joined/%.cpp): joined/%.cpp: Makefile
+	@$(MKDIR_P) joined && printf '#include "%s" // NOLINT\n' $(filter %.cpp,$($*_parts)) >$@.new && \
+	  if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+# `make tidy/FILE` runs clang-tidy on one source file, and `make tidy FILES=...` on those and all joined ones.
 # Left alone, it would read the headers of the distribution's GCC.
 CLANG_TIDY = clang-tidy-22 --quiet --extra-arg=-fno-caret-diagnostics \
   --extra-arg=--gcc-install-dir=$(dir $(shell $(CXX) -print-libgcc-file-name))
-tidy/%.cpp: $(BUILT_SOURCES)
-	$(CLANG_TIDY) $(srcdir)/$*.cpp -- -std=c++23 $(DEFS) $(libtutti_jobs_la_CPPFLAGS) $(SIMGRID_CFLAGS)
+tidy: $(JOINED:%=tidy/joined/%.cpp) $(addprefix tidy/,$(filter-out $(joined_parts),$(FILES)))
+tidy/%.cpp: %.cpp $(BUILT_SOURCES)
+	$(CLANG_TIDY) $< -- -std=c++23 $(DEFS) $(libtutti_jobs_la_CPPFLAGS) $(SIMGRID_CFLAGS)
 tidy/%.c:
 	$(CLANG_TIDY) $(srcdir)/$*.c -- -std=gnu23 $(DEFS) $(libtutti_host_la_CPPFLAGS)

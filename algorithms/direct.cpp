@@ -18,7 +18,8 @@ void exchange(Plan& plan, const Task& task, int most, BlockFor block_for) {
   const int window = most == 0 ? steps : std::min(most, steps);
   List<Plan::Ticket> received(group.size);
   List<Plan::Ticket> sent(group.size);
-  plan.handling.piece = has_common_size(task.collective) ? 0 : task[Parameter::segment];
+  plan.handling = {.fragment = has_common_size(task.collective) ? 0 : task[Parameter::segment],
+                   .is_two_way = true};
   const auto receive = [&](int step) {
     received[step] = plan.receive(group[me - step], task.outputs[me - step]);
   };
@@ -34,7 +35,7 @@ void exchange(Plan& plan, const Task& task, int most, BlockFor block_for) {
     send(step);
   }
   plan.wait();
-  plan.handling.piece = 0;
+  plan.handling = {};
 }
 
 void alltoall(Plan& plan, const Task& task, int most) {
@@ -83,6 +84,7 @@ void reduce_scatter_pairwise(Plan& plan, const Task& task) {
   for (Region& landing : landings) landing = plan.scratch(task.output.size());
   List<Plan::Ticket> received(window);
 
+  plan.handling.is_two_way = true;
   Region partial = task.inputs[me];
   for (int first = 1; first <= steps; first += window) {
     const int batch = std::min(window, group.size - first);
@@ -95,6 +97,7 @@ void reduce_scatter_pairwise(Plan& plan, const Task& task) {
     }
     plan.wait();
   }
+  plan.handling = {};
   plan.copy(task.output, partial);
 }
 
@@ -150,7 +153,7 @@ static Entries alltoall_entries(Collective collective) {
                    .tuned = only_if(is_regular, {4, "linear_sync"})}};
   if (!is_regular) {
     entries.back().parameters.push_back(
-        segment(0, "between nodes, a block of up to three times this goes in such pieces; 0 is never"));
+        segment(0, "the longest piece of a block; 0 leaves that to the network's eager limit"));
     entries.back().scope = SegmentScope::left_to_algorithm;
     return entries;
   }

@@ -13,6 +13,7 @@ using Specs = std::vector<ParameterSpec>;
 Entries circulant_entries(Collective collective);
 Entries composed_entries(Collective collective);
 Entries direct_entries(Collective collective);
+Entries neighbourhood_entries(Collective collective);
 Entries node_chain_entries(Collective collective);
 Entries on_node_entries(Collective collective);
 Entries recursive_entries(Collective collective);
@@ -49,6 +50,10 @@ inline ParameterSpec requests(std::uint64_t preset) {
 inline constexpr ParameterSpec fanout{Parameter::fanout, 4, 1, 32, "number of chains"};
 inline constexpr ParameterSpec announce{
     Parameter::announce, 0, 0, 1, "1: the root first tells its size, so that receivers may name more room"};
+inline ParameterSpec stretch(bool preset) {
+  return {Parameter::stretch, preset, 0, 1,
+          "1: a nonblocking or persistent call has at most 4 segments, all in flight"};
+}
 inline constexpr ParameterSpec single_copy{
     Parameter::single_copy, 0, 0, largest_size,
     "pieces of this size or more are read from the other process in one copy; 0 is never"};

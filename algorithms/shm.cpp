@@ -41,12 +41,13 @@ template <Collective Which>
     case alltoall:
     case alltoallv:
     case alltoallw: return node.alltoall(task.inputs, task.outputs, task.exchanges_in_place);
+    default: std::unreachable();
   }
 }
 
 constexpr auto shm_for = []<std::size_t... Index>(std::index_sequence<Index...>) {
-  return std::array<Write, sizeof...(Index)>{shm<all_collectives[Index]>...};
-}(std::make_index_sequence<all_collectives.size()>());
+  return std::array<Write, sizeof...(Index)>{shm<global_collectives[Index]>...};
+}(std::make_index_sequence<global_collectives.size()>());
 
 void shm_split(Plan& plan, const Task& task) {
   OnNode node = node_of(plan, task);

@@ -16,7 +16,7 @@ namespace {
 
 struct Options {
   std::vector<std::string> contenders;
-  std::vector<Collective> collectives{all_collectives.begin(), all_collectives.end()};
+  std::vector<Collective> collectives{global_collectives.begin(), all_collectives.end()};
   std::vector<int> nodes;
   std::vector<int> ppn;
   std::vector<Bytes> bytes;
@@ -150,7 +150,7 @@ class Simulation {
 int main(int argc, char** argv) try {
   tutti::bench::Options options;
   std::map<std::string, tutti::Collective> collectives;
-  for (const tutti::Collective collective : tutti::all_collectives)
+  for (const tutti::Collective collective : tutti::global_collectives)
     collectives.emplace(name_of(collective), collective);
 
   CLI::App app("Times the choices of rule sets on a simulated cluster.");

@@ -5,11 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <string_view>
 
 namespace tutti {
 
 using Bytes = std::uint64_t;
+inline constexpr std::uint64_t unbounded = std::numeric_limits<std::uint64_t>::max();
 
 /// Numbered as in Open MPI's rule files.
 enum class Collective : std::uint8_t {
@@ -29,16 +31,39 @@ enum class Collective : std::uint8_t {
   reduce_scatter_block,
   scan,
   scatter,
-  scatterv
+  scatterv,
+  neighbor_allgather,
+  neighbor_allgatherv,
+  neighbor_alltoall,
+  neighbor_alltoallv,
+  neighbor_alltoallw
 };
 enum class Mode : std::uint8_t { blocking, nonblocking, persistent };
 /// The user's call, or the on-node or between-node stage of `han`.
 enum class Level : std::uint8_t { whole, intra, inter };
 
-inline constexpr std::array<std::string_view, 17> collective_names{
-    "allgather", "allgatherv", "allreduce", "alltoall", "alltoallv", "alltoallw",      "barrier",
-    "bcast",     "exscan",     "gather",    "gatherv",  "reduce",    "reduce_scatter", "reduce_scatter_block",
-    "scan",      "scatter",    "scatterv"};
+inline constexpr std::array<std::string_view, 22> collective_names{"allgather",
+                                                                   "allgatherv",
+                                                                   "allreduce",
+                                                                   "alltoall",
+                                                                   "alltoallv",
+                                                                   "alltoallw",
+                                                                   "barrier",
+                                                                   "bcast",
+                                                                   "exscan",
+                                                                   "gather",
+                                                                   "gatherv",
+                                                                   "reduce",
+                                                                   "reduce_scatter",
+                                                                   "reduce_scatter_block",
+                                                                   "scan",
+                                                                   "scatter",
+                                                                   "scatterv",
+                                                                   "neighbor_allgather",
+                                                                   "neighbor_allgatherv",
+                                                                   "neighbor_alltoall",
+                                                                   "neighbor_alltoallv",
+                                                                   "neighbor_alltoallw"};
 inline constexpr std::array<std::string_view, 3> mode_names{"blocking", "nonblocking", "persistent"};
 inline constexpr std::array<std::string_view, 3> level_names{"whole", "intra", "inter"};
 
@@ -55,6 +80,9 @@ constexpr std::array<Enum, Count> first_values() {
 }
 
 inline constexpr auto all_collectives = first_values<Collective, collective_names.size()>();
+/// Those in which all ranks take part: all but the neighbourhood collectives.
+inline constexpr auto global_collectives =
+    first_values<Collective, index_of(Collective::neighbor_allgather)>();
 inline constexpr auto all_modes = first_values<Mode, mode_names.size()>();
 inline constexpr auto all_levels = first_values<Level, level_names.size()>();
 
@@ -97,10 +125,22 @@ constexpr bool is_vector(Collective collective) {
   return EnumSet{allreduce, bcast, exscan, reduce, scan}.contains(collective);
 }
 
+/// Blocks go along the edges of the communicator's topology.
+constexpr bool is_neighbourhood(Collective collective) {
+  return collective >= Collective::neighbor_allgather;
+}
+
+/// Of a neighbourhood collective: all edges carry the same block.
+constexpr bool sends_one_block(Collective collective) {
+  return collective == Collective::neighbor_allgather || collective == Collective::neighbor_allgatherv;
+}
+
 /// Blocks may differ in size.
 constexpr bool is_irregular(Collective collective) {
   using enum Collective;
-  return EnumSet{allgatherv, alltoallv, alltoallw, gatherv, reduce_scatter, scatterv}.contains(collective);
+  return EnumSet{allgatherv, alltoallv,           alltoallw,          gatherv,           reduce_scatter,
+                 scatterv,   neighbor_allgatherv, neighbor_alltoallv, neighbor_alltoallw}
+      .contains(collective);
 }
 
 constexpr bool is_alltoall(Collective collective) {
@@ -108,10 +148,16 @@ constexpr bool is_alltoall(Collective collective) {
   return EnumSet{alltoall, alltoallv, alltoallw}.contains(collective);
 }
 
+/// A rank has another block for each rank that it sends to, and gets another from each.
+constexpr bool is_personalised(Collective collective) {
+  return is_alltoall(collective) || (is_neighbourhood(collective) && !sends_one_block(collective));
+}
+
 /// All ranks know the size of the call, so rules may depend on it.
 constexpr bool has_common_size(Collective collective) {
   using enum Collective;
-  return !EnumSet{alltoallv, alltoallw, gatherv, scatterv}.contains(collective);
+  return !EnumSet{alltoallv, alltoallw, gatherv, scatterv}.contains(collective) &&
+         !is_neighbourhood(collective);
 }
 
 }  // namespace tutti

@@ -18,11 +18,13 @@ enum class Parameter : std::uint8_t {
   lanes,
   aggregate,
   single_copy,
-  announce
+  announce,
+  stretch
 };
 
-inline constexpr std::array<std::string_view, 9> parameter_names{
-    "segment", "window", "radix", "fanout", "requests", "lanes", "aggregate", "single_copy", "announce"};
+inline constexpr std::array<std::string_view, 10> parameter_names{
+    "segment", "window",    "radix",       "fanout",   "requests",
+    "lanes",   "aggregate", "single_copy", "announce", "stretch"};
 inline constexpr auto all_parameters = first_values<Parameter, parameter_names.size()>();
 
 constexpr std::string_view name_of(Parameter parameter) { return parameter_names[index_of(parameter)]; }

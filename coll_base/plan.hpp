@@ -126,7 +126,7 @@ class Plan {
     ++started_.sends;
   }
   Ticket add_receive(int rank, const Region& target) {
-    add(Receive{rank, target, handling.piece});
+    add(Receive{rank, target});
     return ++started_.receives;
   }
   void wait_for(Wait wanted) {

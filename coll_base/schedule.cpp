@@ -8,8 +8,10 @@
 namespace tutti {
 namespace {
 
-/// An in-place alltoall sets a segment of every block aside, so its segments stay small.
-constexpr Bytes largest_in_place_segment = Bytes{1} << 20;
+/// An in-place alltoall sets a segment of every block aside, so those share a budget.
+Bytes largest_in_place_segment(Bytes ranks) {
+  return std::clamp(std::bit_floor((Bytes{8} << 20) / ranks), Bytes{16} << 10, Bytes{1} << 20);
+}
 
 /// The smaller of two sizes of which 0 means no limit.
 Bytes tighter(Bytes left, Bytes right) {
@@ -43,7 +45,7 @@ struct Slice {
   Region single(Buffer buffer) const { return Region(buffer, 0, call.bytes).slice(from, length); }
   Blocks many(Buffer buffer) const {
     const bool is_output = buffer == Buffer::output;
-    if (is_irregular(call.collective))
+    if (is_irregular(call.collective) || is_neighbourhood(call.collective))
       return {Range{buffer, static_cast<Offset>(from), length}, is_output ? call.outputs : call.inputs};
     const Bytes stride = call.bytes + (is_output ? call.gap : 0);
     return {is_direct ? Range{buffer, 0, stride} : single(buffer).range(), ranks, stride};
@@ -70,7 +72,7 @@ int lanes_of(const Rule& rule, const Layout& layout) {
 
 Schedule::Schedule(const Site& site, const Call& call, const Decision& decision)
     : site_(&site), call_(&call), decision_(decision) {
-  if (phases() > 1) return;
+  if (phases() > 1 && !(call.in_place && is_alltoall(call.collective))) return;
   const Rule& rule = *decision.whole;
   const Shape& shape = site.layout->shape();
   Bytes length = segment_of(rule, shape.ranks, shape.ppn);
@@ -80,7 +82,7 @@ Schedule::Schedule(const Site& site, const Call& call, const Decision& decision)
         tighter(length, is_vector(call.collective) ? per_message : divide_up<Bytes>(per_message, shape.ppn));
   }
   if (call.in_place && is_alltoall(call.collective)) {
-    length = tighter(length, largest_in_place_segment);
+    length = tighter(length, largest_in_place_segment(shape.ranks));
   } else if (rule.algorithm->is_direct != nullptr &&
              rule.algorithm->is_direct(rule.parameters, shape.ranks)) {
     is_direct_ = true;
@@ -100,6 +102,8 @@ Schedule::Schedule(const Site& site, const Call& call, const Decision& decision)
   const Bytes lines = std::lcm(call_->unit, Bytes{64});
   const Bytes grain = length >= 16 * lines ? lines : call_->unit;
   segment_bytes_ = std::max(length / grain * grain, grain);
+  if (stretches())
+    segment_bytes_ = std::max(segment_bytes_, round_up(divide_up<Bytes>(longest, max_window), grain));
   segments_ = divide_up(longest, segment_bytes_);
   if (decision_.whole->algorithm->find(Parameter::window) == nullptr) return;
 
@@ -107,11 +111,21 @@ Schedule::Schedule(const Site& site, const Call& call, const Decision& decision)
   std::uint64_t window = std::min<std::uint64_t>(max_window, segments_);
   for (const Rule* limiting : {decision_.whole, decision_.inter}) {
     if (limiting == nullptr) continue;
-    window = tighter(window, limiting->parameters[Parameter::window]);
+    if (!stretches()) window = tighter(window, limiting->parameters[Parameter::window]);
     if (call_->collective == Collective::reduce)
       window = tighter(window, limiting->parameters[Parameter::requests]);
   }
   window_ = static_cast<int>(window);
+}
+
+// Each round of segments may cost the program another MPI_Test.
+bool Schedule::stretches() const {
+  const auto allows = [](const Rule* rule) {
+    return rule == nullptr || rule->parameters[Parameter::stretch] != 0 ||
+           (rule->level == Level::inter && rule->parameters[Parameter::segment] == 0);
+  };
+  return call_->mode != Mode::blocking && !(call_->in_place && is_alltoall(call_->collective)) &&
+         allows(decision_.whole) && allows(decision_.inter);
 }
 
 bool Schedule::announces_size() const {
@@ -134,6 +148,7 @@ template <bool Deals, bool Collects>
   task.root = call.root;
   task.group = {slice.ranks, site_->rank};
   task.unit = call.unit;
+  task.is_first_segment = segment == 0;
   task.phase = phase;
   task.kept = &kept;
   task.parameters = &decision_.whole->parameters;
@@ -158,7 +173,8 @@ void Schedule::write(Plan& plan, std::uint64_t segment, int phase, List<Region>&
   const Collective collective = call_->collective;
   if (is_vector(collective) || collective == barrier)
     return write_task<false, false>(plan, segment, phase, kept);
-  if (is_alltoall(collective)) return write_task<true, true>(plan, segment, phase, kept);
+  if (is_alltoall(collective) || is_neighbourhood(collective))
+    return write_task<true, true>(plan, segment, phase, kept);
   if (EnumSet{allgather, allgatherv, gather, gatherv}.contains(collective))
     return write_task<false, true>(plan, segment, phase, kept);
   write_task<true, false>(plan, segment, phase, kept);

@@ -8,6 +8,7 @@
 
 #include "coll_base/fieldwise.hpp"
 #include "coll_base/layout.hpp"
+#include "coll_base/neighbourhood.hpp"
 #include "coll_base/plan.hpp"
 #include "coll_base/selector.hpp"
 
@@ -32,6 +33,8 @@ struct Call {
   std::vector<Block> inputs{};
   /// One per rank for alltoallv, alltoallw, allgatherv and the root of gatherv.
   std::vector<Block> outputs{};
+  /// For those collectives, whose inputs are one per destination and whose outputs are one per source.
+  const Neighbourhood* neighbourhood = nullptr;
 
   bool operator==(const Call&) const = default;
 };
@@ -41,6 +44,7 @@ Query query_of(const Call& call, int ranks);
 /// Whether empty blocks are sent too: just where stock lets a receiver name room for one.
 constexpr bool sends_empty_blocks(Collective collective, Mode mode) {
   using enum Collective;
+  if (is_neighbourhood(collective)) return true;
   return mode == Mode::blocking ? collective == alltoallv
                                 : EnumSet{gather, gatherv, scatter, scatterv}.contains(collective);
 }
@@ -79,6 +83,7 @@ class Schedule {
  private:
   template <bool Deals, bool Collects>
   void write_task(Plan& plan, std::uint64_t segment, int phase, List<Region>& kept) const;
+  bool stretches() const;
   void cut_into_segments(Bytes length, Bytes longest);
 
   const Site* site_ = nullptr;

@@ -22,20 +22,24 @@ struct Reduce {
   Range right;
 };
 
-/// How a message travels. Its receiver need not know, apart from `piece`.
+/// How a message travels. Its receiver need not know.
 struct Handling {
-  /// The algorithm is one for shared memory, and these two are its parameters. Otherwise the engine chooses.
+  /// The algorithm is one for shared memory, and `single_copy` is its parameter. Otherwise the engine
+  /// chooses.
   bool is_for_shared_memory = false;
   /// The source may be overwritten as soon as the step has run.
   bool is_buffered = false;
-  Bytes fragment = 0;     ///< the most to copy through shared memory at a time; 0 is no limit
+  Bytes fragment = 0;     ///< the most in one fragment or piece; 0 is no limit
   Bytes single_copy = 0;  ///< from this size, the receiver reads the sender's memory; 0 is never
-  /// Between nodes, a message of up to `most_pieces` times this goes in such pieces, each short enough to
-  /// leave without a handshake. For a longer one the handshake does not matter. 0 is never.
-  Bytes piece = 0;
+  /// As much data is likely to be coming the other way.
+  bool is_two_way = false;
   [[no_unique_address]] Fieldwise fieldwise{};
 
-  static constexpr Bytes most_pieces = 3;
+  /// Whether to cut it into pieces that each leave without a handshake. A handshake matters little to a long
+  /// message, unless its answer has to queue behind other data.
+  constexpr bool goes_in_pieces(Bytes size, Bytes eager_limit) const {
+    return is_two_way || size <= 3 * eager_limit;
+  }
 };
 
 /// Starts a message.
@@ -56,7 +60,6 @@ struct Share {
 struct Receive {
   int rank;
   Region target;
-  Bytes piece = 0;  ///< as in the sender's Handling
 };
 
 /// A receive that reduces the message with `other` where it lies, which saves a copy. The target is `other`

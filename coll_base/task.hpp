@@ -35,7 +35,8 @@ struct Task {
   Mode mode = Mode::blocking;  ///< for names behind which tuned and libnbc have different algorithms
   bool commutative = true;
   bool exchanges_in_place = false;  ///< for alltoall
-  int root = 0;                     ///< a member
+  bool is_first_segment = true;
+  int root = 0;  ///< a member
   Group group{};
   Bytes unit = 1;
   /// The vector, or this member's block. bcast has only the output.

@@ -254,7 +254,13 @@ class Exchange {
 }  // namespace
 
 void exchange_in_bundles(Plan& plan, const Task& task, Hierarchy& hierarchy) {
-  Exchange(plan, task, hierarchy).write();
+  if (task.is_first_segment) return Exchange(plan, task, hierarchy).write();
+  // The rest of the long blocks of an exchange in place, whose sizes both ends know.
+  if (task.phase != 0) return;
+  Task direct = hierarchy.between_ranks();
+  direct.inputs = algorithms::stable_inputs(plan, task);
+  direct.outputs = task.outputs;
+  hierarchy.run(direct);
 }
 
 }  // namespace tutti::han

@@ -9,11 +9,11 @@ namespace {
 
 algorithms::Entries entries_of(Collective collective) {
   using namespace algorithms;  // NOLINT(google-build-using-namespace): it names one function of each file
-  Entries entries;
+  Entries entries = is_neighbourhood(collective) ? neighbourhood_entries(collective) : Entries();
   for (const auto family :
        {tree_entries, composed_entries, direct_entries, ring_entries, recursive_entries, circulant_entries,
         scan_entries, shm_entries, han::han_entries, node_chain_entries, on_node_entries}) {
-    entries.append_range(family(collective));
+    if (!is_neighbourhood(collective)) entries.append_range(family(collective));
   }
   // Stock's come first, in the order of their ids.
   std::ranges::stable_sort(entries, {},
@@ -21,7 +21,11 @@ algorithms::Entries entries_of(Collective collective) {
   entries.push_back({.name = "stock",
                      .summary = "hand the call to the component underneath, faults and all",
                      .levels = whole_only});
-  for (Algorithm& entry : entries) entry.collective = collective;
+  for (Algorithm& entry : entries) {
+    entry.collective = collective;
+    if (entry.find(Parameter::window) != nullptr)
+      entry.parameters.push_back(stretch(entry.is_for_shared_memory || entry.has_stages));
+  }
   return entries;
 }
 

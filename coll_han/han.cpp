@@ -165,6 +165,7 @@ void han(Plan& plan, const Task& task) {
     case alltoallw:
     case gatherv:
     case scatterv: return exchange_in_bundles(plan, task, hierarchy);
+    default: std::unreachable();
   }
 }
 

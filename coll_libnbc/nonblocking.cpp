@@ -44,21 +44,17 @@ void NonblockingPath::finish(Request& request) {
   --in_flight_;
   for (Request* ended = &request; ended != nullptr;) {
     Request* const heir = std::exchange(ended->heir, nullptr);
-    if (ended->call().mode == Mode::nonblocking) {
-      (ended->older != nullptr ? ended->older->newer : oldest_) = ended->newer;
-      (ended->newer != nullptr ? ended->newer->older : newest_) = ended->older;
-    }
+    if (ended->call().mode == Mode::nonblocking) by_age_.remove(*ended);
     ended->complete(ended->error());
     ended = heir != nullptr && !start(*heir) ? heir : nullptr;
   }
 }
 
-Request* NonblockingPath::holder_of_tags(const Request& request) const {
-  const engine::Communicator& communicator = request.communicator();
+Request* NonblockingPath::holder_of_tags(const Request& request, int runs) const {
   Request* holder = nullptr;
-  for (Request* old = oldest_;
-       old != nullptr && old->number + communicator.nonblocking_runs() <= request.number; old = old->newer) {
-    if (old->tag == request.tag && &old->communicator() == &communicator) holder = old;
+  for (Request* old = by_age_.first(); old != nullptr && old->number + runs <= request.number;
+       old = old->next) {
+    if (old->tag == request.tag && &old->communicator() == &request.communicator()) holder = old;
   }
   return holder;
 }
@@ -71,16 +67,14 @@ int NonblockingPath::run(engine::Communicator& communicator, const Selector& sel
   const Request::Need need = request->prepare(communicator, selector, arguments, Mode::nonblocking);
   if (need == Request::Need::stock) return hand_to_stock(std::move(request));
   if (need == Request::Need::running) {
-    request->tag =
-        arguments.is_open_mpis_own ? communicator.tags_for_open_mpi() : communicator.next_nonblocking_tags();
+    engine::TagCycle& tags = communicator.nonblocking_tags(request->call().collective);
+    request->tag = arguments.is_open_mpis_own ? communicator.tags_for_open_mpi() : tags.take();
     request->note_objects(arguments);
     request->number = ++nonblocking_calls_;
-    Request* const holder = holder_of_tags(*request);
+    Request* const holder = arguments.is_open_mpis_own ? nullptr : holder_of_tags(*request, tags.runs);
     if (holder != nullptr) holder->heir = request.get();
     if (holder != nullptr || start(*request)) {
-      request->newer = nullptr;
-      request->older = std::exchange(newest_, request.get());
-      (request->older != nullptr ? request->older->newer : oldest_) = request.get();
+      by_age_.push(*request);
       handle = request.release()->hand_out(false);
       return MPI_SUCCESS;
     }
@@ -94,8 +88,10 @@ int NonblockingPath::run(engine::Communicator& communicator, const Selector& sel
 int NonblockingPath::make_persistent(engine::Communicator& communicator, const Selector& selector,
                                      observe::Observer& observer, const tutti_arguments& arguments,
                                      MPI_Request& handle) {
+  const bool is_global = !is_neighbourhood(static_cast<Collective>(arguments.collective));
   // Outside the lock, since it may wait for other ranks.
-  const std::optional<int> tag = communicator.persistent_tags().next();
+  const std::optional<int> tag =
+      is_global ? communicator.persistent_tags().next() : communicator.persistent_neighbourhood_tags().take();
   if (!tag) return TUTTI_TO_STOCK;
   const engine::Guard lock(engine_.mutex);
   std::unique_ptr<Request> request = take_request();
@@ -104,7 +100,7 @@ int NonblockingPath::make_persistent(engine::Communicator& communicator, const S
   if (need == Request::Need::stock) return hand_to_stock(std::move(request));
   request->note_objects(arguments);
   request->tag = need == Request::Need::running ? tag : std::nullopt;
-  if (request->tag) communicator.persistent_tags().take();
+  if (request->tag && is_global) communicator.persistent_tags().take();
   handle = request.release()->hand_out(true);
   return MPI_SUCCESS;
 }

@@ -36,7 +36,7 @@ class NonblockingPath {
   /// Says whether the request is still in flight.
   bool start(Request& request);
   /// The latest call in flight whose tags have come round again for this one, or null.
-  Request* holder_of_tags(const Request& request) const;
+  Request* holder_of_tags(const Request& request, int runs) const;
   template <class Work>
   auto share_time_of(Work work);
   void catch_up();
@@ -45,8 +45,7 @@ class NonblockingPath {
   engine::Pool<Request> idle_;
   std::size_t in_flight_ = 0;
   std::uint64_t nonblocking_calls_ = 0;
-  Request* oldest_ = nullptr;
-  Request* newest_ = nullptr;
+  engine::TwoWayChain<Request> by_age_;  ///< the nonblocking calls in flight
   bool intercepts_waits_ = false;
 
   // For a profile, the requests in flight share the time that is spent on them together.

@@ -19,13 +19,12 @@ void Request::note_objects(const tutti_arguments& arguments) {
   });
 
   // Open MPI reads the type arrays again at completion, but its Fortran binding has freed them by then.
-  const auto keep = [&](std::vector<MPI_Datatype>& copy, const tutti_side& side) {
+  const auto keep = [&](std::vector<MPI_Datatype>& copy, const tutti_side& side, std::size_t blocks) {
     copy.clear();
-    if (side.types != nullptr && side.buffer != MPI_IN_PLACE)
-      copy.assign(side.types, side.types + communicator().size());
+    if (side.types != nullptr && side.buffer != MPI_IN_PLACE) copy.assign(side.types, side.types + blocks);
   };
-  keep(send_types_, arguments.send);
-  keep(receive_types_, arguments.receive);
+  keep(send_types_, arguments.send, call().inputs.size());
+  keep(receive_types_, arguments.receive, call().outputs.size());
 }
 
 MPI_Request Request::hand_out(bool is_persistent) noexcept {
@@ -43,7 +42,7 @@ void Request::complete(int error) {
 
 void Request::let_go() {
   // Messages of an abandoned operation may still arrive with its tags.
-  if (call().mode == Mode::persistent && tag && !is_abandoned())
+  if (call().mode == Mode::persistent && tag && !is_abandoned() && !is_neighbourhood(call().collective))
     communicator().persistent_tags().give_back(*tag);
   for_each_object(tutti_host_release);
 }

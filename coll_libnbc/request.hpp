@@ -30,8 +30,8 @@ class Request final : public engine::Operation {
 
   // A nonblocking call is in a list while it is in flight, oldest first.
   std::uint64_t number = 0;
-  Request* older = nullptr;
-  Request* newer = nullptr;
+  Request* previous = nullptr;
+  Request* next = nullptr;
   Request* heir = nullptr;  ///< has the same tags, and starts when this one ends
 
   // For a profile.

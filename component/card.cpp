@@ -13,7 +13,7 @@ namespace {
 constexpr const char* card_key = "tutti.card";
 constexpr const char* details_key = "tutti.details";
 
-std::optional<std::string> fetch(std::uint32_t rank, const char* key, bool patience) {
+std::optional<std::string> fetch(std::uint32_t rank, const char* key, tutti_host_patience patience) {
   std::size_t size = 0;
   const HostText data(static_cast<char*>(tutti_host_fetch(rank, key, patience, &size)));
   return data ? std::optional(std::string(data.get(), size)) : std::nullopt;
@@ -50,7 +50,8 @@ Card publish_card(const tutti_host_process& process, const engine::ArenaName& ar
 }
 
 Details details_of(std::uint32_t rank) {
-  std::istringstream lines(fetch(rank, details_key, true).value_or("?\nits reason did not arrive\n"));
+  std::istringstream lines(
+      fetch(rank, details_key, TUTTI_UNTIL_IT_COMES).value_or("?\nits reason did not arrive\n"));
   Details details;
   std::getline(lines, details.host);
   std::getline(lines, details.obstacle);
@@ -61,12 +62,17 @@ Details details_of(std::uint32_t rank) {
 std::optional<Card> CardReader::read(std::uint32_t rank) {
   if (rank == own_rank_) return own_;
   if (absent_.contains(rank)) return std::nullopt;
-  // PMIx reports some missing cards at once, and others by a time-out. One of those is enough to wait for.
+  // PMIx reports some missing cards at once, and others by a time-out. One of those is enough to wait for,
+  // and thousands of ranks may lack Tutti, so even a second is too long for more than a few.
+  constexpr int most_time_outs = 8;
+  const tutti_host_patience patience = time_outs_ == 0                ? TUTTI_UNTIL_IT_COMES
+                                       : time_outs_ <= most_time_outs ? TUTTI_BRIEFLY
+                                                                      : TUTTI_NOT_AT_ALL;
   const auto asked = std::chrono::steady_clock::now();
-  const std::optional<std::string> bytes = fetch(rank, card_key, !has_timed_out_);
+  const std::optional<std::string> bytes = fetch(rank, card_key, patience);
   if (!bytes || bytes->size() != sizeof(Card)) {
     absent_.insert(rank);
-    has_timed_out_ |= std::chrono::steady_clock::now() - asked > std::chrono::seconds(1);
+    time_outs_ += std::chrono::steady_clock::now() - asked > std::chrono::milliseconds(500);
     return std::nullopt;
   }
   Card card;

@@ -54,7 +54,7 @@ class CardReader {
   std::uint32_t own_rank_;
   Card own_;
   std::set<std::uint32_t> absent_;
-  bool has_timed_out_ = false;
+  int time_outs_ = 0;
 };
 
 }  // namespace tutti::component

@@ -19,7 +19,7 @@ void check(int code) {
 }  // namespace
 
 void Greetings::send(std::span<const std::byte> data, int rank) {
-  check(tutti_host_send(comm_, data.data(), data.size(), MPI_BYTE, rank, tutti_host_greeting_tag(),
+  check(tutti_host_send(comm_, data.data(), data.size(), MPI_BYTE, rank, tutti_host_greeting_tag(), false,
                         &pending_.emplace_back(-1).handle));
 }
 

@@ -112,9 +112,9 @@ void Job::start_engine() {
   const auto report_detour = [this](std::string_view what, std::string_view why) {
     if (traces_) trace_once(std::format("rank {} runs {} as messages: {}", process_.rank, what, why));
   };
-  neighbours_.assign_range(std::views::keys(roster_->neighbours()));
+  node_mates_.assign_range(std::views::keys(roster_->node_mates()));
   const auto attach = [&](std::size_t index) -> std::shared_ptr<Arena> {
-    const engine::ArenaName& name = roster_->neighbours().at(neighbours_[index]).arena;
+    const engine::ArenaName& name = roster_->node_mates().at(node_mates_[index]).arena;
     try {
       return name.id < 0 ? nullptr : std::make_shared<Arena>(name);
     } catch (const std::system_error& error) {
@@ -122,13 +122,13 @@ void Job::start_engine() {
       return nullptr;
     }
   };
-  if (!arena_ && neighbours_.size() > 1) report_detour("on-node steps", why_no_arena_);
+  if (!arena_ && node_mates_.size() > 1) report_detour("on-node steps", why_no_arena_);
   // Open MPI and PMIx could disagree on who shares a node.
-  const Arena* const own = arena_ && neighbours_.size() <= arena_->header().peers ? &*arena_ : nullptr;
+  const Arena* const own = arena_ && node_mates_.size() <= arena_->header().peers ? &*arena_ : nullptr;
   const auto own_index =
-      static_cast<std::size_t>(std::ranges::find(neighbours_, process_.rank) - neighbours_.begin());
-  engine::Engine& engine = engine_.emplace(roster_->is_crowded(), own, own_index, neighbours_.size(), attach,
-                                           roster_->has_monitored_neighbour(), report_detour);
+      static_cast<std::size_t>(std::ranges::find(node_mates_, process_.rank) - node_mates_.begin());
+  engine::Engine& engine = engine_.emplace(roster_->is_crowded(), own, own_index, node_mates_.size(), attach,
+                                           roster_->has_monitored_node_mate(), report_detour);
   blocking_.emplace(engine);
   nonblocking_.emplace(engine, profiler_ != nullptr);
   tutti_host_add_progress(progress);
@@ -174,18 +174,18 @@ std::shared_ptr<const Membership> Job::membership_of(MPI_Comm comm, int rank, in
   const int node = layout.seat_of(rank).node;
   std::vector<Domain> domains;
   domains.reserve(layout.ranks_on(node));
-  membership->neighbours.reserve(layout.ranks_on(node));
+  membership->node_mates.reserve(layout.ranks_on(node));
   for (int member = 0; member < layout.ranks_on(node); ++member) {
-    const int neighbour = layout.member(node, member);
-    const auto index = static_cast<std::size_t>(std::ranges::lower_bound(neighbours_, job_ranks[neighbour]) -
-                                                neighbours_.begin());
+    const int mate = layout.member(node, member);
+    const auto index = static_cast<std::size_t>(std::ranges::lower_bound(node_mates_, job_ranks[mate]) -
+                                                node_mates_.begin());
     // Only for a job's first communicator, which that rank is making too.
     while (!engine_->transport().has_heard_from(index)) {
       std::this_thread::sleep_for(std::chrono::microseconds(50));
       tutti_host_progress(false);
     }
-    membership->neighbours.push_back({neighbour, engine_->transport().link_to(index)});
-    domains.push_back(roster_->neighbours().at(job_ranks[neighbour]).domain);
+    membership->node_mates.push_back({mate, engine_->transport().link_to(index)});
+    domains.push_back(roster_->node_mates().at(job_ranks[mate]).domain);
   }
   membership->site.emplace(layout, rank, domains);
   if (profiler_) membership->job_ranks = std::move(job_ranks);

@@ -77,7 +77,7 @@ class Job {
   std::optional<BlockingPath> blocking_;
   std::optional<NonblockingPath> nonblocking_;
 
-  std::vector<std::uint32_t> neighbours_;  ///< the job's ranks on this node, in order
+  std::vector<std::uint32_t> node_mates_;  ///< the job's ranks on this node, in order
 
   std::mutex mutex_;
   std::map<const void*, std::weak_ptr<const Membership>> memberships_;

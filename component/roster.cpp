@@ -60,13 +60,13 @@ Roster::Roster(const tutti_host_process& process, CardReader& cards, const std::
   for (std::uint32_t rank = 0; rank < ids.size(); ++rank) {
     nodes_.push_back(node_numbers.try_emplace(ids[rank], node_numbers.size()).first->second);
     if (ids[rank] != process.node_id || !obstacle_.empty()) continue;
-    if (!neighbours_.contains(rank)) {
+    if (!node_mates_.contains(rank)) {
       const std::optional<Card> card = cards.read(rank);
       // The rank has answered the roll call, so the fault is PMIx's, and only this process knows of it.
       if (!card) stop_job(true, [&] { return describe_absence({rank}, process.rank, false); });
-      neighbours_.emplace(rank, *card);
+      node_mates_.emplace(rank, *card);
     }
-    cores.push_back(neighbours_.at(rank).cores);
+    cores.push_back(node_mates_.at(rank).cores);
   }
   is_crowded_ = component::is_crowded(cards.own().cores, cores);
 }
@@ -85,7 +85,7 @@ NodeIds Roster::read_all_cards(const tutti_host_process& process, CardReader& ca
     speaker = speaker.value_or(rank);
     camps[card->fingerprint].push_back(rank);
     ids[rank] = card->node_id;
-    if (card->node_id == process.node_id) neighbours_.emplace(rank, *card);
+    if (card->node_id == process.node_id) node_mates_.emplace(rank, *card);
     if (card->cpu != cpu_) cpu_ = Cpu::other;
     if (card->is_unsupported && obstacle_.empty()) obstacle_ = details_of(rank).obstacle;
   }
@@ -99,8 +99,8 @@ NodeIds Roster::read_all_cards(const tutti_host_process& process, CardReader& ca
   });
 }
 
-bool Roster::has_monitored_neighbour() const {
-  return std::ranges::any_of(std::views::values(neighbours_), &Card::is_monitored);
+bool Roster::has_monitored_node_mate() const {
+  return std::ranges::any_of(std::views::values(node_mates_), &Card::is_monitored);
 }
 
 }  // namespace tutti::component

@@ -21,8 +21,8 @@ class Roster {
   /// Small numbers, by rank in the job.
   const std::vector<std::uint32_t>& nodes() const { return nodes_; }
   /// The processes of this node, by rank in the job.
-  const std::map<std::uint32_t, Card>& neighbours() const { return neighbours_; }
-  bool has_monitored_neighbour() const;
+  const std::map<std::uint32_t, Card>& node_mates() const { return node_mates_; }
+  bool has_monitored_node_mate() const;
   bool is_crowded() const { return is_crowded_; }
   Cpu cpu() const { return cpu_; }
   const std::string& obstacle() const { return obstacle_; }
@@ -33,7 +33,7 @@ class Roster {
   NodeIds read_all_cards(const tutti_host_process& process, CardReader& cards);
 
   std::vector<std::uint32_t> nodes_;
-  std::map<std::uint32_t, Card> neighbours_;
+  std::map<std::uint32_t, Card> node_mates_;
   Cpu cpu_;
   bool is_crowded_ = false;
   bool all_agree_ = true;

@@ -21,7 +21,7 @@ struct Envelope {
   enum class Kind : std::uint8_t {
     inside,       ///< in `payload`
     in_chunk,     ///< at `far.place` in the writer's arena
-    lent,         ///< at `far.place` in the writer's own memory, which waits for one of the next two
+    lent,         ///< at `far.place` in the writer's own memory, whole; it waits for one of the next two
     fetched,      ///< the answer to a lent message
     refused,      ///< likewise; the kernel let its receiver fetch only `far.size` bytes
     by_open_mpi,  ///< the rest of the message comes that way

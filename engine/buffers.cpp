@@ -14,24 +14,29 @@ inline Bytes Buffers::add_equal(Buffer buffer, const void* origin, const Datatyp
   return count * type.size;
 }
 
-[[gnu::noinline]] void Buffers::add_unequal(Buffer buffer, const tutti_side& arguments, int ranks) {
+[[gnu::noinline]] void Buffers::add_unequal(Buffer buffer, const tutti_side& arguments, int blocks) {
   std::vector<Block>& table = buffer == Buffer::input ? call_.inputs : call_.outputs;
-  table.resize(ranks);
+  table.resize(blocks);
   if (arguments.types == nullptr) {
     const auto size =
         static_cast<Offset>(add_equal(buffer, arguments.buffer, Datatype(arguments.type), 1, 2));
-    for (int rank = 0; rank < ranks; ++rank)
-      table[rank] = {arguments.displacements[rank] * size, static_cast<Bytes>(arguments.counts[rank] * size)};
+    for (int block = 0; block < blocks; ++block)
+      table[block] = {arguments.displacements[block] * size,
+                      static_cast<Bytes>(arguments.counts[block] * size)};
     return;
   }
   Side& side = side_of(buffer);
   is_dense_[index_of(buffer)] = side.is_dense = false;
-  side.by_rank.resize(ranks);
-  for (int rank = 0; rank < ranks; ++rank) {
-    Packing& block = side.by_rank[rank];
-    if (arguments.counts[rank] != 0)
-      block = {Datatype(arguments.types[rank]), displaced(arguments.buffer, arguments.displacements[rank])};
-    table[rank] = {Offset{rank} << block_bits, arguments.counts[rank] * block.type.size};
+  side.by_block.resize(blocks);
+  const bool is_wide = call_.collective == Collective::neighbor_alltoallw;
+  for (int block = 0; block < blocks; ++block) {
+    Packing& packing = side.by_block[block];
+    if (arguments.counts[block] != 0) {
+      const Offset displacement =
+          is_wide ? arguments.wide_displacements[block] : arguments.displacements[block];
+      packing = {Datatype(arguments.types[block]), displaced(arguments.buffer, displacement)};
+    }
+    table[block] = {Offset{block} << block_bits, arguments.counts[block] * packing.type.size};
   }
 }
 
@@ -95,7 +100,26 @@ inline void Buffers::describe_blocks(const tutti_arguments& arguments, int rank,
   if (!is_irregular(collective)) call_.gap = room - call_.bytes;
 }
 
-void Buffers::describe(const tutti_arguments& arguments, Mode mode, int rank, int ranks) {
+[[gnu::noinline]] void Buffers::describe_edges(const tutti_arguments& arguments,
+                                               const Neighbourhood& neighbourhood) {
+  call_.neighbourhood = &neighbourhood;
+  const auto add = [&](Buffer buffer, const tutti_side& side, int blocks, bool is_one_block) {
+    if (blocks == 0) return;
+    if (is_irregular(call_.collective) && !is_one_block) return add_unequal(buffer, side, blocks);
+    const Bytes size = side.count == 0 ? 0
+                                       : add_equal(buffer, side.buffer, Datatype(side.type), side.count,
+                                                   is_one_block ? 1 : blocks);
+    for (int block = 0; block < blocks; ++block)
+      (buffer == Buffer::input ? call_.inputs : call_.outputs)
+          .emplace_back(is_one_block ? 0 : block * size, size);
+  };
+  add(Buffer::input, arguments.send, neighbourhood.input_blocks, sends_one_block(call_.collective));
+  add(Buffer::output, arguments.receive, neighbourhood.output_blocks, false);
+}
+
+void Buffers::describe(const tutti_arguments& arguments, Mode mode, Communicator& communicator) {
+  const int rank = communicator.site().rank;
+  const int ranks = communicator.size();
   call_.collective = static_cast<Collective>(arguments.collective);
   call_.mode = mode;
   call_.in_place = is_truncated_ = output_overlaps_input_ = false;
@@ -107,8 +131,9 @@ void Buffers::describe(const tutti_arguments& arguments, Mode mode, int rank, in
   call_.outputs.clear();
   for (const Buffer buffer : {Buffer::input, Buffer::output}) {
     Side& side = side_of(buffer);
+    side.start = nullptr;
     side.whole.type.size = 0;
-    side.by_rank.clear();
+    side.by_block.clear();
     is_dense_[index_of(buffer)] = side.is_dense = true;
   }
 
@@ -117,15 +142,36 @@ void Buffers::describe(const tutti_arguments& arguments, Mode mode, int rank, in
   } else if (call_.collective == Collective::bcast) {
     const tutti_side& side = arguments.receive;
     call_.bytes = add_equal(Buffer::output, side.buffer, Datatype(side.type), side.count, 1);
+  } else if (is_neighbourhood(call_.collective)) {
+    describe_edges(arguments, communicator.neighbourhood());
   } else if (call_.collective != Collective::barrier) {
     describe_blocks(arguments, rank, ranks);
   }
 }
 
+[[gnu::noinline]] void Buffers::keep_short_input(int ranks) {
+  constexpr Offset longest = 4 << 10;  // Open MPI's eager limit on a node
+  if (!input_.is_dense || input_.start == nullptr || call_.in_place || output_overlaps_input_) return;
+  const bool has_many =
+      EnumSet{Collective::alltoall, Collective::reduce_scatter_block}.contains(call_.collective) ||
+      call_.collective == Collective::scatter;
+  Offset first = call_.inputs.empty() ? 0 : std::numeric_limits<Offset>::max();
+  Offset end = call_.inputs.empty() ? static_cast<Offset>(call_.bytes) * (has_many ? ranks : 1) : -first;
+  for (const Block& block : call_.inputs) {
+    if (block.size == 0) continue;
+    first = std::min(first, block.offset);
+    end = std::max(end, block.offset + static_cast<Offset>(block.size));
+  }
+  if (end <= first || end - first > longest) return;
+  kept_input_ = Loan(end - first);
+  std::memcpy(kept_input_.data(), displaced(input_.start, first), end - first);
+  starts_[index_of(Buffer::input)] = displaced(kept_input_.data(), -first);
+}
+
 std::pair<Packing&, Offset> Buffers::packing_of(const Range& range) {
   Side& side = side_of(range.buffer);
-  if (side.by_rank.empty()) return {side.whole, range.offset};
-  return {side.by_rank[range.offset >> block_bits], range.offset & ((Offset{1} << block_bits) - 1)};
+  if (side.by_block.empty()) return {side.whole, range.offset};
+  return {side.by_block[range.offset >> block_bits], range.offset & ((Offset{1} << block_bits) - 1)};
 }
 
 [[gnu::noinline]] std::byte* Buffers::address_among_holes(const Range& range) {
@@ -150,6 +196,22 @@ void Buffers::write(const Range& target, const std::byte* source) {
   if (std::byte* const bytes = address(target)) return copy_private(bytes, source, target.size);
   const auto [packing, offset] = packing_of(target);
   packing.convert(false, offset, target.size, source);
+}
+
+void Buffers::copy(const Range& target, const Range& source) {
+  if (std::byte* const bytes = address(target)) return read(source, bytes);
+  copy_among_holes(target, source);
+}
+
+[[gnu::noinline]] void Buffers::copy_among_holes(const Range& target, const Range& source) {
+  if (const std::byte* const bytes = address(source)) return write(target, bytes);
+  const auto place_of = [this](const Range& range) {
+    const auto [packing, offset] = packing_of(range);
+    return packing.place_of(offset);
+  };
+  const tutti_host_place to = place_of(target);
+  const tutti_host_place from = place_of(source);
+  tutti_host_copy(&to, &from, target.size);
 }
 
 [[gnu::noinline]] std::optional<Elements> Buffers::as_elements(const Range& range) {

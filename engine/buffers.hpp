@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "coll_base/schedule.hpp"
+#include "engine/communicator.hpp"
 #include "engine/datatype.hpp"
 #include "engine/transfer.hpp"
 #include "host/callbacks.h"
@@ -16,7 +17,7 @@ namespace tutti::engine {
 class Buffers {
  public:
   /// Reads no argument that MPI says is ignored, and keeps no pointer to an argument array.
-  void describe(const tutti_arguments& arguments, Mode mode, int rank, int ranks);
+  void describe(const tutti_arguments& arguments, Mode mode, Communicator& communicator);
 
   Call& call() { return call_; }
   const Call& call() const { return call_; }
@@ -30,6 +31,11 @@ class Buffers {
     is_dense_[index_of(Buffer::output)] = memory != nullptr || output_.is_dense;
   }
 
+  /// Goes on with a copy of the input, if it is short. Stock has read such an input by the time that a
+  /// nonblocking call returns, and programs such as DOLFINx pass a local variable that is gone before the
+  /// wait.
+  void keep_short_input(int ranks);
+
   /// Null unless the bytes lie in one piece.
   std::byte* address(const Range& range) {
     const std::size_t buffer = index_of(range.buffer);
@@ -37,13 +43,14 @@ class Buffers {
   }
   void read(const Range& source, std::byte* target);
   void write(const Range& target, const std::byte* source);
+  void copy(const Range& target, const Range& source);
   std::optional<Elements> as_elements(const Range& range);
 
   template <class Visit>
   void for_each_type(Visit visit) const {
     for (const Side* side : {&input_, &output_}) {
       if (side->whole.type.size != 0) visit(side->whole.type);
-      for (const Packing& block : side->by_rank) {
+      for (const Packing& block : side->by_block) {
         if (block.type.size != 0) visit(block.type);
       }
     }
@@ -51,18 +58,20 @@ class Buffers {
 
  private:
   struct Side {
-    std::byte* start = nullptr;  ///< of the packed bytes, if it is dense
+    std::byte* start = nullptr;  ///< of the packed bytes, if it is dense; null if the call has none
     bool is_dense = true;
     Packing whole;
-    /// In alltoallw each block has its own type. Its offsets then start at its rank times 2^40.
-    std::vector<Packing> by_rank;
+    /// In alltoallw each block has its own type. Its offsets then start at its number times 2^40.
+    std::vector<Packing> by_block;
   };
   static constexpr int block_bits = 40;
 
   Bytes add_equal(Buffer buffer, const void* origin, const Datatype& type, Bytes count, int blocks);
-  void add_unequal(Buffer buffer, const tutti_side& arguments, int ranks);
+  void add_unequal(Buffer buffer, const tutti_side& arguments, int blocks);
   void describe_reduction(const tutti_arguments& arguments, int rank, int ranks);
   void describe_blocks(const tutti_arguments& arguments, int rank, int ranks);
+  void describe_edges(const tutti_arguments& arguments, const Neighbourhood& neighbourhood);
+  void copy_among_holes(const Range& target, const Range& source);
   Side& side_of(Buffer buffer) { return buffer == Buffer::input ? input_ : output_; }
   /// With the range's offset in it.
   std::pair<Packing&, Offset> packing_of(const Range& range);
@@ -74,6 +83,7 @@ class Buffers {
   std::array<bool, 3> is_dense_{true, true, true};
   bool is_truncated_ = false;
   bool output_overlaps_input_ = false;
+  Loan kept_input_;
   Side input_;
   Side output_;
 };

@@ -25,10 +25,10 @@ class Chunks {
   Offset next() const { return next_; }
 
   /// The place for so many bytes, at most a chunk, or 0 while there is none.
-  Offset take(Bytes bytes) {
+  Offset take(Bytes bytes, bool may_go_cold = false) {
     const auto length = static_cast<Offset>(round_up(bytes, line_pair));
-    if (next_ + length > end_ && !open_another(bytes > longest_short ? warm_chunks : needed_until_.size()))
-      return 0;
+    const bool stays_warm = bytes > longest_short && !may_go_cold;
+    if (next_ + length > end_ && !open_another(stays_warm ? warm_chunks : needed_until_.size())) return 0;
     return std::exchange(next_, next_ + length);
   }
   /// The envelope that was just posted on the link refers to the place that was just taken.

@@ -26,9 +26,13 @@ struct Packing {
     const Offset element = (offset - (offset < 0 ? size - 1 : 0)) / size;
     return {displaced(origin, element * type.extent), offset - element * size};
   }
-  [[gnu::noinline]] void convert(bool packs, Offset offset, Bytes size, const std::byte* packed) {
+  tutti_host_place place_of(Offset offset) {
     const auto [element, within] = locate(offset);
-    tutti_host_convert(type.handle, packs, element, within, size, const_cast<std::byte*>(packed), &bookmark);
+    return {type.handle, element, within, &bookmark};
+  }
+  [[gnu::noinline]] void convert(bool packs, Offset offset, Bytes size, const std::byte* packed) {
+    const tutti_host_place place = place_of(offset);
+    tutti_host_convert(&place, packs, size, const_cast<std::byte*>(packed));
   }
 
   Datatype type{};

@@ -13,6 +13,7 @@ void Engine::start(Operation& operation) {
     return run_soon(operation);
   }
   is_running_ = true;
+  transport_.is_attended = operation.call().mode == Mode::blocking;
   // Looking for its messages may bring in those of others, and the other way round.
   do {
     operation.advance();
@@ -48,8 +49,19 @@ inline bool Engine::poll(bool relieves) {
 }
 
 bool Engine::progress() {
+  if (is_running_) return false;
+  transport_.is_attended = waiting_ != 0;
   const bool has_moved = poll(true);
-  while (has_moved && poll(false)) {
+  // The program may not test again for a long time, and Open MPI takes in only a piece or so on each turn.
+  for (bool moves = has_moved; moves;) {
+    moves = poll(false);
+    if (moves || transport_.is_attended || !transport_.waits_for_open_mpi()) continue;
+    for (int turn = 0; turn < turns_after_a_piece && !moves; ++turn) {
+      is_running_ = true;
+      tutti_host_progress(false);
+      is_running_ = false;
+      moves = poll(false);
+    }
   }
   has_work_.store(!transport_.is_idle(), std::memory_order_relaxed);
   return has_moved;
@@ -57,9 +69,11 @@ bool Engine::progress() {
 
 [[gnu::noinline, gnu::flatten]] void Engine::wait(const Operation& operation) {
   const bool is_shared = is_crowded();
+  ++waiting_;
   const Algorithm& algorithm = *operation.decision().whole->algorithm;
   for (unsigned turns = 1; !operation.has_ended(); ++turns) {
     const bool needs_open_mpi = transport_.waits_for_open_mpi();
+    transport_.is_attended = true;
     bool has_moved = false;
     for (unsigned polls = is_shared || needs_open_mpi ? 1 : polls_per_turn; polls > 0 && !has_moved;
          --polls) {
@@ -85,6 +99,7 @@ bool Engine::progress() {
     if (needs_open_mpi || is_long) tutti_host_progress(leaves_yielding);
     if (threads_enabled) mutex.lock();
   }
+  --waiting_;
   has_work_.store(!transport_.is_idle(), std::memory_order_relaxed);
 }
 

@@ -59,6 +59,9 @@ class Engine {
   /// A program's own messages must not pay for Tutti, so an idle engine seldom looks for a stuck peer.
   static constexpr unsigned turns_per_relief = 32;
 
+  /// A piece may take a turn for its header and another for its bytes.
+  static constexpr int turns_after_a_piece = 3;
+
   void start(Operation& operation);
   void run_soon(Operation& operation) { awake_.push(operation); }
   bool poll(bool relieves);
@@ -69,6 +72,7 @@ class Engine {
   Chain<Operation, &Operation::next_awake_> awake_;
   bool is_crowded_;
   bool is_running_ = false;  ///< further up this thread's stack
+  int waiting_ = 0;          ///< threads in `wait`
   std::atomic<bool> has_work_ = false;
   std::atomic<unsigned> turns_ = 0;
 };

@@ -35,6 +35,7 @@ class Link {
     outgoing_.advance(next_page_);
   }
   std::uint64_t posted() const { return outgoing_.count; }
+  bool has_peer_caught_up() const { return peer_port_->taken.load(std::memory_order_relaxed) == posted(); }
   /// Whether the peer has finished with the chunks of so many envelopes.
   bool has_released(std::uint64_t count) {
     if (count > known_released_) known_released_ = peer_port_->released.load(std::memory_order_acquire);

@@ -1,9 +1,28 @@
 #include "engine/network.hpp"
 
+#include <ranges>
+
 #include "engine/processor.hpp"
 #include "host/host.h"
 
 namespace tutti::engine {
+namespace {
+
+/// Another piece follows one that is this much short of whole pages. That also leaves room for the network's
+/// headers under a limit of whole pages. A message that has such a length by chance ends with an empty piece.
+constexpr Bytes page = 4096;
+constexpr Bytes shortest_piece = page - 128;
+
+constexpr bool is_continued(Bytes length) { return length % page == shortest_piece; }
+
+constexpr Bytes piece_within(Bytes limit) {
+  return (std::max(limit, shortest_piece) - shortest_piece) / page * page + shortest_piece;
+}
+
+/// How far a sender may get ahead of its receiver, where Open MPI stores all that comes early.
+constexpr Bytes most_ahead = Bytes{1} << 20;
+
+}  // namespace
 
 void deliver(Transfer& receive, const std::byte* source, Bytes length) {
   if (length > receive.size - receive.done) [[unlikely]] {
@@ -23,79 +42,171 @@ void deliver(Transfer& receive, const std::byte* source, Bytes length) {
   const Bytes left = send.size - send.done;
   send.spill = Loan(left);
   send.data != nullptr ? copy_private(send.spill.data(), send.data + send.done, left)
-                       : send.read(send.spill.data(), left);
+                       : send.read(send.done, send.spill.data(), left);
   send.data = displaced(send.spill.data(), -static_cast<Offset>(send.done));
   send.handling.is_buffered = false;
 }
 
-[[gnu::noinline]] void Network::send(Transfer& transfer, int rank, int tag, Bytes from, Bytes piece) {
-  const auto start = [&](const Elements& elements) {
-    Message message{nullptr, &transfer, 0, false};
-    ++transfer.pending;
-    const int error = tutti_host_send(transfer.address.comm, elements.first, elements.count, elements.type,
-                                      rank, tag, &message.handle);
-    watch(message, error);
-  };
-  const bool goes_in_pieces =
-      transfer.size >= piece && transfer.size <= Handling::most_pieces * piece && piece != 0;
-  if (transfer.data == nullptr && !transfer.handling.is_buffered && from == 0 && !goes_in_pieces) {
-    if (const std::optional<Elements> elements = transfer.as_elements()) return start(*elements);
-  }
-  if (transfer.size != 0 && (transfer.data == nullptr || transfer.handling.is_buffered)) spill(transfer);
-  // A message of exactly one piece is always followed by another, so that the receiver need not know the
-  // size.
-  for (; goes_in_pieces && transfer.size - from >= piece; from += piece)
-    start({transfer.data + from, piece, MPI_BYTE});
-  start({displaced(transfer.data, static_cast<Offset>(from)), transfer.size - from, MPI_BYTE});
+bool Network::Message::follows(const Message& earlier) const {
+  return earlier.is_open && earlier.rank == rank && earlier.tag == tag &&
+         earlier.transfer->sends == transfer->sends &&
+         earlier.transfer->address.comm == transfer->address.comm;
 }
 
-[[gnu::noinline]] void Network::receive(Transfer& transfer, int tag, std::optional<Bytes> coming,
-                                        Bytes piece) {
-  const Bytes room = transfer.size - transfer.done;
-  Elements target{displaced(transfer.data, static_cast<Offset>(transfer.done)), coming.value_or(room),
-                  MPI_BYTE};
-  Message message{nullptr, &transfer, piece, target.count > room};
-  if (transfer.data == nullptr && target.count != 0 && !message.is_spilled) {
-    const std::optional<Elements> elements = transfer.done == 0 ? transfer.as_elements() : std::nullopt;
-    message.is_spilled = !elements;
-    if (!message.is_spilled) target = *elements;
-  }
-  if (message.is_spilled) target.first = (transfer.spill = Loan(target.count)).data();
-  ++transfer.pending;
-  const int error = tutti_host_receive(transfer.address.comm, target.first, target.count, target.type,
-                                       transfer.peers[0].rank, tag, &message.handle);
-  watch(message, error);
+Bytes Network::piece_for(const Transfer& transfer, int rank, Bytes from) const {
+  const Bytes size = transfer.size - from;
+  const Handling& handling = transfer.handling;
+  Bytes limit =
+      size <= shortest_piece || is_monitored_ ? 0 : tutti_host_eager_limit(transfer.address.comm, rank);
+  if (handling.fragment != 0) limit = std::min(limit, handling.fragment);
+  if (limit != 0 && (transfer.data == nullptr || handling.goes_in_pieces(size, limit)))
+    return piece_within(limit);
+  return transfer.data != nullptr || (from == 0 && transfer.as_elements()) ? unbounded
+                                                                           : piece_within(most_ahead / 4);
 }
 
-void Network::watch(Message message, int error) {
-  if (error != MPI_SUCCESS) message.transfer->error = error;
-  if (!has_ended(message)) messages_.push_back(message);
+[[gnu::noinline]] void Network::send(Transfer& transfer, int rank, int tag, Bytes from) {
+  if (transfer.size != 0 && transfer.handling.is_buffered) spill(transfer);
+  start({&transfer, rank, tag, piece_for(transfer, rank, from), from});
 }
 
-bool Network::has_ended(Message& message) {
+[[gnu::noinline]] void Network::receive(Transfer& transfer, int tag, std::optional<Bytes> coming) {
+  start({&transfer, transfer.peers[0].rank, tag, coming.value_or(transfer.size - transfer.done)});
+}
+
+void Network::start(Message message) {
+  if (messages_.size() == messages_.capacity()) messages_.reserve(2 * messages_.size() + 4);
+  message.is_queued = open_ != 0 && is_behind_another(message, messages_.size());
+  if (!message.is_queued) message.transfer->sends ? advance_send(message) : advance_receive(message);
+  if (message.has_ended()) return;
+  ++message.transfer->pending;
+  open_ += message.is_open;
+  messages_.push_back(std::move(message));
+}
+
+bool Network::is_behind_another(const Message& message, std::size_t earlier_ones) const {
+  return std::ranges::any_of(std::span(messages_).first(earlier_ones) | std::views::reverse,
+                             [&](const Message& earlier) { return message.follows(earlier); });
+}
+
+void Network::send_piece(Message& message, std::size_t window) {
   Transfer& transfer = *message.transfer;
-  Bytes length = 0;
-  if (message.handle != nullptr && !tutti_host_test(message.handle, &length, &transfer.error)) return false;
-  if (!transfer.sends) {
-    if (!message.is_spilled || transfer.error != MPI_SUCCESS)
-      length = std::min(length, transfer.size - transfer.done);
-    if (message.is_spilled) deliver(transfer, transfer.spill.data(), length);
-    if (!message.is_spilled) transfer.done += length;
-    if (length == message.piece && length != 0 && transfer.error == MPI_SUCCESS)
-      receive(transfer, transfer.address.tag, std::nullopt, message.piece);
+  const Bytes left = transfer.size - message.offset;
+  const Bytes length = std::min(left, message.longest_piece);
+  Piece piece;
+  Elements source{displaced(transfer.data, static_cast<Offset>(message.offset)), length, MPI_BYTE};
+  if (transfer.data == nullptr && length != 0) {
+    // The call may have failed and left its buffers since the message was started.
+    if (const auto whole = message.longest_piece == unbounded ? transfer.as_elements() : std::nullopt) {
+      source = *whole;
+    } else {
+      transfer.read(message.offset, source.first = (piece.packed = Loan(length)).data(), length);
+    }
   }
-  settle(transfer);
-  return true;
+  // Such a piece ends only when the receiver has got to it, and holds the window until then.
+  const bool is_synchronous = left / message.longest_piece > window &&
+                              message.offset / message.longest_piece % divide_up(window, 4UZ) == 0;
+  message.pieces.reserve(std::bit_ceil(message.pieces.size() + 1));
+  const int error = tutti_host_send(transfer.address.comm, source.first, source.count, source.type,
+                                    message.rank, message.tag, is_synchronous, &piece.handle);
+  if (error != MPI_SUCCESS) transfer.error = error;
+  if (piece.handle != nullptr) message.pieces.push_back(std::move(piece));
+  message.offset += length;
+  message.is_open = is_continued(length) && error == MPI_SUCCESS;
+}
+
+bool Network::advance_send(Message& message) {
+  const std::size_t window = std::max<Bytes>(most_ahead / message.longest_piece, 2);
+  for (bool has_moved = false;;) {
+    Bytes length = 0;
+    if (!message.pieces.empty() &&
+        tutti_host_test(message.pieces.front().handle, &length, &message.transfer->error)) {
+      message.pieces.erase(message.pieces.begin());
+      has_moved = true;
+    } else if (message.is_open && message.pieces.size() < window) {
+      send_piece(message, window);
+    } else {
+      return has_moved;
+    }
+  }
+}
+
+void Network::receive_piece(Message& message, const std::byte* left_over) {
+  Transfer& transfer = *message.transfer;
+  const Bytes room = transfer.size - transfer.done;
+  Elements target{displaced(transfer.data, static_cast<Offset>(transfer.done)), message.longest_piece,
+                  MPI_BYTE};
+  Piece piece;
+  if (target.count > room || (transfer.data == nullptr && target.count != 0)) {
+    const bool is_whole = target.count <= room && transfer.done + message.offset == 0;
+    if (const auto elements = is_whole ? transfer.as_elements() : std::nullopt) {
+      target = *elements;
+    } else {
+      piece.packed = Loan(message.offset + target.count);
+      target.first = std::copy_n(left_over, message.offset, piece.packed.data());
+    }
+  }
+  message.pieces.reserve(1);
+  const int error = tutti_host_receive(transfer.address.comm, target.first, target.count, target.type,
+                                       message.rank, message.tag, &piece.handle);
+  if (error != MPI_SUCCESS) transfer.error = error;
+  if (piece.handle != nullptr) message.pieces.push_back(std::move(piece));
+  message.is_open = message.longest_piece >= shortest_piece && error == MPI_SUCCESS;
+}
+
+bool Network::advance_receive(Message& message) {
+  Transfer& transfer = *message.transfer;
+  if (message.pieces.empty()) receive_piece(message, nullptr);
+  bool has_moved = false;
+  for (Bytes length = 0;
+       !message.pieces.empty() && tutti_host_test(message.pieces[0].handle, &length, &transfer.error);) {
+    const Loan packed = std::move(message.pieces[0].packed);
+    message.pieces.clear();
+    const bool continues = message.is_open && is_continued(length);
+    // Open MPI gives the length that was sent, even if less had room.
+    Bytes arrived = message.offset + std::min(length, message.longest_piece);
+    if (packed.data() == nullptr) {
+      transfer.done += std::min(arrived, transfer.size - transfer.done);
+    } else {
+      message.offset = continues ? arrived % transfer.unit : 0;
+      deliver(transfer, packed.data(), arrived -= message.offset);
+    }
+    has_moved = true;
+    message.is_open = false;
+    message.longest_piece = length;
+    if (continues) receive_piece(message, displaced(packed.data(), static_cast<Offset>(arrived)));
+  }
+  return has_moved;
+}
+
+bool Network::advance(Message& message) {
+  const bool was_open = message.is_open;
+  bool has_moved = true;
+  try {
+    has_moved = message.transfer->sends ? advance_send(message) : advance_receive(message);
+  } catch (const std::bad_alloc&) {
+    message.transfer->error = MPI_ERR_NO_MEM;
+    message.is_open = false;
+  }
+  open_ -= was_open && !message.is_open;
+  return has_moved;
 }
 
 [[gnu::noinline]] bool Network::poll() {
-  // By index, since a piece that has come adds the next.
+  bool has_moved = false;
+  const std::size_t open_before = open_;
   std::size_t kept = 0;
-  for (std::size_t i = 0; i < messages_.size(); ++i) {  // NOLINT(modernize-loop-convert)
-    if (Message message = messages_[i]; !has_ended(message)) messages_[kept++] = message;
+  for (Message& message : messages_) {
+    if (message.is_queued && open_ != open_before) message.is_queued = is_behind_another(message, kept);
+    has_moved = (!message.is_queued && advance(message)) || has_moved;
+    if (message.has_ended()) {
+      has_moved = true;
+      settle(*message.transfer);
+    } else if (Message& place = messages_[kept++]; &place != &message) {
+      place = std::move(message);
+    }
   }
-  const bool has_moved = kept != messages_.size();
-  messages_.resize(kept);
+  messages_.erase(messages_.begin() + static_cast<std::ptrdiff_t>(kept), messages_.end());
   return has_moved;
 }
 

@@ -11,7 +11,7 @@ Operation::Need Operation::prepare(Communicator& communicator, const Selector& s
   communicator_ = &communicator;
   is_abandoned_ = false;
   substitution_ = {};
-  buffers_.describe(arguments, mode, communicator.site().rank, communicator.size());
+  buffers_.describe(arguments, mode, communicator);
   room_ = call().bytes;
   query_ = query_of(call(), communicator.size());
   // A root that has room for itself but scatters nothing must tell the others, who have room too.
@@ -41,6 +41,7 @@ void Operation::start(int tag, Tally* tally) noexcept try {
   patience_ = schedule_.window() == 1 ? engine_.patience_in_place(query_.mode) : Patience{};
   has_ended_ = false;
   engine_.start(*this);
+  if (!has_ended_ && query_.mode == Mode::nonblocking) buffers_.keep_short_input(communicator_->size());
 } catch (...) {
   fail();
 }
@@ -120,15 +121,7 @@ void Operation::wake() {
 
 void Operation::copy(const Copy& step) {
   const Stopwatch watch(time_for(&WorkTimes::copying));
-  if (std::byte* const target = buffers_.address(step.target)) return buffers_.read(step.source, target);
-  if (const std::byte* const source = buffers_.address(step.source))
-    return buffers_.write(step.target, source);
-  const Loan batch(batch_bytes);
-  for (Bytes at = 0; at < step.target.size; at += batch_bytes) {
-    const Bytes length = std::min(batch_bytes, step.target.size - at);
-    buffers_.read(step.source.slice(at, length), batch.data());
-    buffers_.write(step.target.slice(at, length), batch.data());
-  }
+  buffers_.copy(step.target, step.source);
 }
 
 void Operation::reduce(const Reduce& step) {

@@ -1,7 +1,7 @@
 // The sending side of the transport.
 //
 // A send never depends for long on room in the chunks, since the rank that holds them may be waiting for that
-// very message. When patience runs out, the rest goes through Open MPI.
+// very message. When patience runs out, the rest is lent, or else goes through Open MPI.
 #include <limits>
 #include <ranges>
 
@@ -30,6 +30,16 @@ bool has_waited_long(Clock::time_point& since) {
 auto links_of(const Transfer& transfer) {
   return transfer.peers | std::views::transform(&Transfer::Peer::link) |
          std::views::filter([](const Link* link) { return link != nullptr; });
+}
+
+bool can_be_lent(const Transfer& transfer) {
+  return transfer.data != nullptr && !transfer.handling.is_buffered &&
+         std::ranges::all_of(links_of(transfer), &Link::lends);
+}
+
+/// Whether some receiver has yet to look at the send's latest fragment.
+bool has_unread_fragment(const Transfer& transfer) {
+  return transfer.done != 0 && !std::ranges::all_of(links_of(transfer), &Link::has_peer_caught_up);
 }
 
 Envelope& begin_envelope(Link& link, std::uint64_t key, Envelope::Kind kind, bool is_last) {
@@ -87,11 +97,11 @@ bool Transport::send_at_once(std::span<const Transfer::Peer> peers, std::uint64_
   for (const Transfer::Peer& peer : transfer.peers) {
     const int rank = peer.rank;
     Link* const link = peer.link;
-    if (link == nullptr) network_.send(transfer, rank, transfer.address.tag, 0, transfer.handling.piece);
+    if (link == nullptr) network_.send(transfer, rank, transfer.address.tag, 0);
   }
   auto links = links_of(transfer);
   const bool is_next = std::ranges::all_of(links, [](const Link* link) { return link->backlog.empty(); });
-  const Bytes burst = transfer.handling.is_buffered ? transfer.size : first_burst;
+  const Bytes burst = transfer.handling.is_buffered || !is_attended ? transfer.size : first_burst;
   if (links.empty() || (is_next && push(transfer, burst))) return settle(transfer);
   if (transfer.handling.is_buffered) spill(transfer);
   // It must be in all the backlogs or in none.
@@ -121,13 +131,15 @@ bool Transport::has_room(Link& link) {
     if (!std::ranges::all_of(links, [this](Link* link) { return has_room(*link); })) return false;
     const Bytes length = std::min(transfer.size - transfer.done, fragment);
     if ((is_monitored_ && !handling.is_for_shared_memory) || length > chunks_->size()) break;
-    if (transfer.done == 0 && transfer.data != nullptr && is_lent(transfer.size, handling) &&
-        std::ranges::all_of(links, &Link::lends)) {
-      announce_rest(transfer, lent);
-      return true;
-    }
-    if (!push_fragment(transfer, length)) {
-      if (!has_waited_long(out_of_chunks_since_)) return false;
+    if (transfer.done == 0 && is_lent(transfer.size, handling) && can_be_lent(transfer))
+      return announce_rest(transfer, lent), true;
+    // Late ranks may hold all the warm chunks, but every send can have one more.
+    if (!push_fragment(transfer, length, false) &&
+        (has_unread_fragment(transfer) || !push_fragment(transfer, length, true))) {
+      // A shorter message would run ahead through Open MPI, and a lent one does not.
+      const bool can_lend = transfer.size > chunks_->size() && can_be_lent(transfer);
+      if (!gives_up_on_chunks(transfer, can_lend)) return false;
+      if (can_lend) return announce_rest(transfer, lent), true;
       report_("on-node pieces", "coll_tutti_shared_memory is used up");
       break;
     }
@@ -137,9 +149,17 @@ bool Transport::has_room(Link& link) {
   return true;
 }
 
+bool Transport::gives_up_on_chunks(const Transfer& transfer, bool can_lend) {
+  if (can_lend && !is_attended) return true;
+  // Its one receiver is late, and makes room by itself when it comes.
+  if (transfer.peers.size() == 1 && transfer.size > chunks_->size() && has_unread_fragment(transfer))
+    return false;
+  return has_waited_long(out_of_chunks_since_);
+}
+
 /// False while there is no room in the chunks.
-bool Transport::push_fragment(Transfer& transfer, Bytes length) {
-  const Offset place = length <= most_inside ? 0 : chunks_->take(length);
+bool Transport::push_fragment(Transfer& transfer, Bytes length, bool may_go_cold) {
+  const Offset place = length <= most_inside ? 0 : chunks_->take(length, may_go_cold);
   if (place == 0 && length > most_inside) return false;
   std::array<std::byte, most_inside> tiny;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
   std::byte* const target = place == 0 ? tiny.data() : own_->data() + place;
@@ -147,7 +167,7 @@ bool Transport::push_fragment(Transfer& transfer, Bytes length) {
     const Stopwatch watch(transfer.copying);
     copy_to_shared(target, transfer.data + transfer.done, length);
   } else if (length != 0) {
-    transfer.read(target, length);
+    transfer.read(transfer.done, target, length);
   }
   transfer.done += length;
   const bool is_last = transfer.done == transfer.size;
@@ -171,7 +191,8 @@ void Transport::announce_rest(Transfer& transfer, Envelope::Kind kind) {
       network_.send(transfer, rank, transfer.address.tag, transfer.done);
     }
     begin_envelope(*link, transfer.address.key, kind, true).far = {
-        transfer.size - transfer.done, offset_of(transfer.data), std::bit_cast<std::uint64_t>(&transfer)};
+        transfer.size - (kind == lent ? 0 : transfer.done), offset_of(transfer.data),
+        std::bit_cast<std::uint64_t>(&transfer)};
     link->post();
   }
 }

@@ -101,6 +101,26 @@ class Chain {
   Item* last_ = nullptr;
 };
 
+/// The same with a link back, so that any item can leave at once.
+template <class Item>
+class TwoWayChain {
+ public:
+  Item* first() const { return first_; }
+  void push(Item& item) {
+    item.next = nullptr;
+    item.previous = std::exchange(last_, &item);
+    (item.previous != nullptr ? item.previous->next : first_) = &item;
+  }
+  void remove(const Item& item) {
+    (item.previous != nullptr ? item.previous->next : first_) = item.next;
+    (item.next != nullptr ? item.next->previous : last_) = item.previous;
+  }
+
+ private:
+  Item* first_ = nullptr;
+  Item* last_ = nullptr;
+};
+
 /// Adds the time of its life to a sum, if there is one.
 class Stopwatch {
  public:

@@ -15,20 +15,21 @@ struct Track::Message final : Transfer {
         peer(std::move(only_peer)),
         region(std::move(bytes)) {}
 
-  /// Calls visit(range, bytes before it) for the ranges of the next so many bytes.
+  /// Calls visit(range, bytes before it) for the ranges of that part of the region.
   template <class Visit>
-  void for_each_range(Bytes length, Visit visit) {
-    if (!region.is_scattered()) return visit(region.range().slice(done, length), 0);
-    if (done == 0) cutter = Cutter(region);
+  void for_each_range(Bytes from, Bytes length, Visit visit) {
+    if (!region.is_scattered()) return visit(region.range().slice(from, length), 0);
+    if (from == 0 || from != cut) (cutter = Cutter(region)).take(from);
+    cut = from + length;
     for (Bytes at = 0; at < length;) {
       const Range range = cutter.take_range(length - at);
       visit(range, std::exchange(at, at + range.size));
     }
   }
-  void read(std::byte* target, Bytes length) override {
+  void read(Bytes from, std::byte* target, Bytes length) override {
     const Stopwatch watch(copying);
     if (operation == nullptr) return;
-    for_each_range(length,
+    for_each_range(from, length,
                    [&](const Range& range, Bytes at) { operation->buffers().read(range, target + at); });
   }
   [[gnu::noinline]] void write(const std::byte* source, Bytes length) override {
@@ -36,7 +37,7 @@ struct Track::Message final : Transfer {
     if (!other.empty() && !other.is_scattered() && !region.is_scattered())
       return absorb(region.range().slice(done, length), other.range().slice(done, length), source);
     const Stopwatch watch(other.empty() ? copying : nullptr);
-    for_each_range(length, [&](const Range& range, Bytes at) {
+    for_each_range(done, length, [&](const Range& range, Bytes at) {
       if (other.empty()) return operation->buffers().write(range, source + at);
       Bytes within = 0;
       for (const Region theirs = other.slice(done + at, range.size); const Range& own : theirs.ranges()) {
@@ -64,7 +65,8 @@ struct Track::Message final : Transfer {
   bool message_is_left = false;
   Message* later = nullptr;
   Cutter cutter;
-  Region other;  ///< of an Absorb
+  Bytes cut = 0;  ///< how far it has got
+  Region other;   ///< of an Absorb
   List<Peer> several;
 };
 
@@ -200,8 +202,7 @@ bool Track::take_at_once(Link& link, Bytes size, bool may_wait, Use use) {
 inline void Track::perform(Receive& step) {
   post_held_receive(handling.is_for_shared_memory);  // such an algorithm has made its sends
   Link* const link = operation_.communicator().membership().peer(step.rank).link;
-  if (link == nullptr || step.target.is_scattered())
-    return post_receive(step.rank, step.target, step.piece, nullptr);
+  if (link == nullptr || step.target.is_scattered()) return post_receive(step.rank, step.target, nullptr);
   held_ = {step.rank, link};
   held_target_ = step.target.range();
 }
@@ -213,7 +214,7 @@ inline void Track::post_held_receive(bool may_wait) {
   };
   if (take_at_once(*std::exchange(held_.link, nullptr), held_target_.size, may_wait, copy)) return;
   Region target(held_target_);
-  post_receive(held_.rank, target, 0, nullptr);
+  post_receive(held_.rank, target, nullptr);
 }
 
 inline void Track::perform(Absorb& step) {
@@ -226,7 +227,7 @@ inline void Track::perform(Absorb& step) {
   Link* const link = operation_.communicator().membership().peer(step.rank).link;
   if (link == nullptr || step.target.is_scattered() || step.other.is_scattered() ||
       !take_at_once(*link, step.target.size(), true, reduce)) {
-    post_receive(step.rank, step.target, 0, &step);
+    post_receive(step.rank, step.target, &step);
   }
 }
 
@@ -236,10 +237,8 @@ inline bool Track::has_ended(const Wait& step) {
          (sends_.first == nullptr || complete(sends_, step.sends));
 }
 
-[[gnu::noinline, gnu::flatten]] void Track::post_receive(int rank, Region& target, Bytes piece,
-                                                         Absorb* absorb) {
+[[gnu::noinline, gnu::flatten]] void Track::post_receive(int rank, Region& target, Absorb* absorb) {
   Message& message = add_message(receives_, rank, std::move(target));
-  message.handling.piece = piece;
   if (absorb != nullptr) {
     message.data = nullptr;
     message.other = std::move(absorb->other);

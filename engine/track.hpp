@@ -61,7 +61,7 @@ class Track final : public Plan, public FromRecycler {
   bool take_at_once(Link& link, Bytes size, bool may_wait, Use use);
   void send_to(std::span<const Transfer::Peer> peers, Region& source, const Handling& how);
   void post_send(std::span<const Transfer::Peer> peers, Region& source, const Handling& how);
-  void post_receive(int rank, Region& target, Bytes piece, Absorb* absorb);
+  void post_receive(int rank, Region& target, Absorb* absorb);
   Message& add_message(Direction& direction, int rank, Region region);
   bool complete(Direction& direction, Ticket ticket);
   bool resume();

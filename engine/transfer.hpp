@@ -49,8 +49,8 @@ struct Transfer : FromRecycler {
       : address(where), peers(ranks), data(bytes), size(length), sends(is_send) {}
   virtual ~Transfer() = default;
 
-  /// Where `data` is null, the bytes from `done` on go through these.
-  virtual void read(std::byte* target, Bytes length) = 0;
+  /// Where `data` is null, the bytes go through these. `write` takes those from `done` on.
+  virtual void read(Bytes from, std::byte* target, Bytes length) = 0;
   virtual void write(const std::byte* source, Bytes length) = 0;
   virtual std::optional<Elements> as_elements() const = 0;
   virtual void on_complete() = 0;
@@ -69,7 +69,7 @@ struct Transfer : FromRecycler {
   std::uint32_t pending = 1;  ///< things to wait for; it is complete at 0
   bool sends;
   Transfer* next = nullptr;
-  Loan spill;  ///< the bytes from `done` on, where Open MPI needs them in one piece
+  Loan spill;  ///< the bytes from `done` on, of a send whose source must be free at once
 };
 
 }  // namespace tutti::engine

@@ -25,7 +25,11 @@ void fetch_payload_early(const Link& link, Bytes size) {
 
 Transport::Transport(const Arena* own, std::size_t own_index, std::size_t processes, const Attach& attach,
                      bool is_monitored, DetourReport report)
-    : own_(own), is_monitored_(is_monitored), report_(std::move(report)), links_(processes) {
+    : own_(own),
+      is_monitored_(is_monitored),
+      report_(std::move(report)),
+      links_(processes),
+      network_(is_monitored) {
   if (own == nullptr) return;
   ensure(processes <= own->header().peers);
   for (std::size_t index = 0; index < processes; ++index) {
@@ -78,7 +82,7 @@ void Transport::receive(Transfer& transfer) {
   Link* const link = transfer.peers[0].link;
   const std::uint64_t key = transfer.address.key;
   if (link == nullptr) {
-    network_.receive(transfer, transfer.address.tag, std::nullopt, transfer.handling.piece);
+    network_.receive(transfer, transfer.address.tag);
     return settle(transfer);
   }
   Bucket& bucket = bucket_of(*link, key);
@@ -144,7 +148,8 @@ void Transport::open(Link& link, const Envelope& envelope, Transfer& receive) {
     {
       const Stopwatch watch(receive.copying);
       failure = link.arena->read_owner(lent.place + static_cast<Offset>(receive.done),
-                                       receive.data != nullptr ? receive.data : buffer.data(), length);
+                                       receive.data != nullptr ? receive.data + receive.done : buffer.data(),
+                                       length);
     }
     if (failure != 0) break;
     if (receive.data == nullptr) receive.write(buffer.data(), length);

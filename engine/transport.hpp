@@ -51,6 +51,10 @@ class Transport {
   /// process is busy with other calls of MPI.
   bool relieve_a_peer();
 
+  /// Whether this process will go on polling until its sends have ended. If not, they must get through
+  /// without it.
+  bool is_attended = true;
+
   bool is_idle() const { return active_.empty() && network_.is_idle(); }
   bool waits_for_open_mpi() const { return !network_.is_idle(); }
   /// For a caller that is about to spin.
@@ -81,7 +85,8 @@ class Transport {
   Bytes fragment_of(const Handling& handling) const;
   void post_in_chunk(Link& link, std::uint64_t key, Offset place, Bytes size, bool is_last);
   bool push(Transfer& transfer, Bytes most);
-  bool push_fragment(Transfer& transfer, Bytes length);
+  bool push_fragment(Transfer& transfer, Bytes length, bool may_go_cold);
+  bool gives_up_on_chunks(const Transfer& transfer, bool can_lend);
   void announce_rest(Transfer& transfer, Envelope::Kind kind);
   bool has_room(Link& link);
   bool push_backlog(Link& link);

@@ -23,7 +23,10 @@ struct tutti_side {
   int64_t count;
   MPI_Datatype type;
   const int* counts;
-  const int* displacements;
+  union {
+    const int* displacements;
+    const MPI_Aint* wide_displacements; /* of neighbor_alltoallw */
+  };
   const MPI_Datatype* types;
 };
 

@@ -2,6 +2,8 @@
 #include "host/compat.h"
 
 #include "ompi/errhandler/errcode-internal.h"
+#include "ompi/mca/bml/base/base.h"
+#include "ompi/mca/pml/base/base.h"
 
 const void* tutti_host_group(MPI_Comm comm) { return comm->c_local_group; }
 
@@ -60,6 +62,14 @@ int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size) {
                                                                 comm, comm->c_coll->coll_allreduce_module));
 }
 
+size_t tutti_host_eager_limit(MPI_Comm comm, int rank) {
+  if (strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ob1") != 0) return 0;
+  const mca_bml_base_endpoint_t* endpoint = mca_bml_base_get_endpoint(ompi_comm_peer_lookup(comm, rank));
+  if (endpoint == nullptr || endpoint->btl_eager.arr_size == 0) return 0;
+  const mca_btl_base_module_t* network = endpoint->btl_eager.bml_btls[0].btl;
+  return (network->btl_flags & MCA_BTL_FLAGS_GET) != 0 ? 0 : network->btl_eager_limit;
+}
+
 static int hand_over(int status, ompi_request_t* request, void** handle) {
   if (status != OMPI_SUCCESS) return ompi_errcode_get_mpi_code(status);
   *handle = request == &ompi_request_empty ? NULL : request;
@@ -67,10 +77,11 @@ static int hand_over(int status, ompi_request_t* request, void** handle) {
 }
 
 int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype type, int rank, int tag,
-                    void** handle) {
+                    bool is_synchronous, void** handle) {
   ompi_request_t* request = NULL;
-  const int status =
-      MCA_PML_CALL(isend(data, count, type, rank, tag, MCA_PML_BASE_SEND_STANDARD, comm, &request));
+  const mca_pml_base_send_mode_t mode =
+      is_synchronous ? MCA_PML_BASE_SEND_SYNCHRONOUS : MCA_PML_BASE_SEND_STANDARD;
+  const int status = MCA_PML_CALL(isend(data, count, type, rank, tag, mode, comm, &request));
   return hand_over(status, request, handle);
 }
 

@@ -34,9 +34,6 @@ extern mca_coll_base_component_t mca_coll_tutti_component;
 extern struct tutti_settings tutti_host_settings;
 
 int tutti_host_register_settings(void);
-/* Whether this node has what `rank` published. It never waits: after a time-out, Open MPI 5 can fail to
- * start. */
-bool tutti_host_knows_of(uint32_t rank, const char* key);
 mca_coll_base_module_t* tutti_host_query(ompi_communicator_t* comm, int* priority);
 /* For an iallreduce. `caller` is the return address of the module's function. */
 bool tutti_host_is_open_mpis_own(const struct tutti_arguments* arguments, const void* caller);

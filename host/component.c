@@ -5,7 +5,6 @@
 #include "host/counters.h"
 #include "host/fit.h"
 
-static const char* const misfit_key = "tutti.misfit";
 static const char* misfit;
 
 /* From the launcher, since Open MPI's own record is in a structure that may not fit. -1 outside a job. */
@@ -21,19 +20,9 @@ static void report_misfit(void) {
 /* Other hosts may have the right Open MPI, and their ranks must step aside too. */
 static int open_as_misfit(void) {
   const int rank = launched_rank();
-  if (rank >= 0 && tutti_host_can_tell_others() && tutti_decline_job(misfit) &&
-      tutti_host_publish(misfit_key, "", 1)) {
-    return OMPI_SUCCESS;
-  }
+  if (rank >= 0 && tutti_host_can_tell_others() && tutti_decline_job(misfit)) return OMPI_SUCCESS;
   if (rank == 0) report_misfit();
   return OMPI_ERR_NOT_AVAILABLE;
-}
-
-static bool is_first_misfit(void) {
-  for (int rank = 0; rank < launched_rank(); ++rank) {
-    if (tutti_host_knows_of(rank, misfit_key)) return false;
-  }
-  return true;
 }
 
 /* Components open in list order. Tutti must come first, to hide a native rule file from the stock ones. */
@@ -75,7 +64,7 @@ static int init_query(bool progress_threads, bool mpi_threads) {
   (void)progress_threads;
   (void)mpi_threads;
   if (misfit == nullptr) return OMPI_SUCCESS;
-  if (is_first_misfit()) report_misfit();
+  if (tutti_is_first_to_decline(launched_rank())) report_misfit();
   return OMPI_ERR_NOT_AVAILABLE;
 }
 

@@ -7,6 +7,9 @@
 
 #include "host/compat.h"
 
+#include "ompi/mca/bml/base/base.h"
+#include "ompi/mca/pml/base/base.h"
+#include "ompi/mca/topo/base/base.h"
 #include "opal/datatype/opal_convertor.h"
 #include "opal/mca/base/mca_base_pvar.h"
 #include "opal/mca/base/mca_base_var_group.h"
@@ -52,7 +55,10 @@ static const struct structure for_the_rest[] = {
     CLASS(mca_base_pvar_t),
     CLASS(mca_base_var_group_t),
     CLASS(mca_base_var_t),
+    CLASS(mca_bml_base_endpoint_t),
     CLASS(mca_coll_base_module_t),
+    CLASS(mca_topo_base_comm_dist_graph_2_2_0_t),
+    CLASS(mca_topo_base_module_t),
     CLASS(ompi_coll_base_nbc_request_t),
     CLASS(ompi_communicator_t),
     CLASS(ompi_datatype_t),
@@ -60,7 +66,9 @@ static const struct structure for_the_rest[] = {
     CLASS(ompi_op_t),
     CLASS(ompi_proc_t),
     CLASS(ompi_request_t),
+    VARIABLE(mca_bml),
     VARIABLE(mca_pml),
+    VARIABLE(mca_pml_base_selected_component),
     VARIABLE(ompi_coll_base_framework),
     VARIABLE(opal_datatype_basicDatatypes),
     VARIABLE(ompi_op_ddt_map),

@@ -1,6 +1,8 @@
 /* Whether this process's Open MPI is the one that the component was built for. */
 #pragma once
 
+#include <stdint.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -12,6 +14,8 @@ bool tutti_host_can_tell_others(void);
 
 /* In the engine: publishes a card that makes the job's other processes step aside. */
 bool tutti_decline_job(const char* reason);
+/* Whether no lower rank has done that. */
+bool tutti_is_first_to_decline(uint32_t rank);
 
 #ifdef __cplusplus
 }

@@ -34,9 +34,10 @@ struct tutti_host_process {
 void tutti_host_describe_process(struct tutti_host_process* process);
 /* Only while the component opens. */
 bool tutti_host_publish(const char* key, const void* data, size_t size);
-/* What a process of this job has published, or NULL. The caller frees it. Without `patience` it waits a
- * second at most. */
-void* tutti_host_fetch(uint32_t rank, const char* key, bool patience, size_t* size);
+/* How long to wait for a value that this node's PMIx server lacks. Briefly is a second at most. */
+enum tutti_host_patience { TUTTI_NOT_AT_ALL, TUTTI_BRIEFLY, TUTTI_UNTIL_IT_COMES };
+/* What a process of this job has published, or NULL. The caller frees it. */
+void* tutti_host_fetch(uint32_t rank, const char* key, enum tutti_host_patience patience, size_t* size);
 __attribute__((noreturn)) void tutti_host_stop_job(void);
 bool tutti_host_uses_threads(void);
 bool tutti_host_yields_when_idle(void);
@@ -62,9 +63,12 @@ void tutti_host_rewind_stock_tags(MPI_Comm comm, int lowest);
 uint64_t tutti_host_context(MPI_Comm comm);
 /* A blocking allreduce with MPI_BOR, in place. Returns an MPI error code. */
 int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size);
+/* The longest message, with its headers, that leaves for the rank without a handshake. 0 where handshakes do
+ * not queue behind data, as on RDMA networks, or where Open MPI does not say. */
+size_t tutti_host_eager_limit(MPI_Comm comm, int rank);
 /* These return MPI error codes. A message that is already complete has a NULL handle. */
 int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype type, int rank, int tag,
-                    void** handle);
+                    bool is_synchronous, void** handle);
 int tutti_host_receive(MPI_Comm comm, void* data, size_t count, MPI_Datatype type, int rank, int tag,
                        void** handle);
 /* Whether the message is complete, which frees it. Only a failure changes `error`. */
@@ -72,6 +76,14 @@ bool tutti_host_test(void* handle, size_t* bytes, int* error);
 /* For communicators, datatypes and operations. */
 void tutti_host_retain(void* object);
 void tutti_host_release(void* object);
+
+/* topology.c */
+
+/* False if the communicator has no topology. */
+bool tutti_host_count_neighbours(MPI_Comm comm, int* sources, int* destinations);
+/* In the order of their blocks. */
+void tutti_host_list_neighbours(MPI_Comm comm, int* sources, int* destinations);
+bool tutti_host_is_cartesian(MPI_Comm comm);
 
 /* datatype.c */
 
@@ -104,9 +116,18 @@ struct tutti_host_bookmark {
   const void* entry;
   size_t offset;
 };
-/* Packs or unpacks `size` bytes, which start `from` bytes into the element. */
-void tutti_host_convert(MPI_Datatype type, bool packs, void* element, size_t from, size_t size, void* packed,
-                        struct tutti_host_bookmark* bookmark);
+/* A packed byte of an array of elements: so far into that element. */
+struct tutti_host_place {
+  MPI_Datatype type;
+  void* element;
+  size_t offset;
+  struct tutti_host_bookmark* bookmark;
+};
+/* Packs or unpacks the bytes from that place on. */
+void tutti_host_convert(const struct tutti_host_place* place, bool packs, size_t size, void* packed);
+/* Copies packed bytes between two types, without packing them. */
+void tutti_host_copy(const struct tutti_host_place* target, const struct tutti_host_place* source,
+                     size_t size);
 
 /* module.c */
 

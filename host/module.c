@@ -88,7 +88,7 @@ static void correct_coll_self(tutti_module_t* module, int* priority) {
   enum { SELF_PRIORITY = 75 };
   if (*priority > SELF_PRIORITY) return;
   *priority = SELF_PRIORITY + 1;
-  TUTTI_COLLECTIVES(REMOVE_BLOCKING_ENTRY)
+  TUTTI_GLOBAL_COLLECTIVES(REMOVE_BLOCKING_ENTRY)
   module->super.coll_alltoallw = run_alltoallw;
   module->super.coll_reduce_scatter_block = run_reduce_scatter_block; /* which coll/self lacks */
 }

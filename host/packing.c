@@ -16,25 +16,51 @@ struct conversion {
 /* Elements may lie at absolute addresses, from MPI_BOTTOM, so they are numbers and not pointers. */
 typedef uintptr_t address;
 
+enum { line = 64, longest_prefetched = 16 << 10 };
+
+static size_t least(size_t left, size_t right) { return left < right ? left : right; }
+
 [[gnu::always_inline]] static inline void copy_each(address to, ptrdiff_t to_stride, address from,
                                                     ptrdiff_t from_stride, size_t length, size_t count) {
   for (; count > 0; --count, to += to_stride, from += from_stride) memcpy((void*)to, (void*)from, length);
 }
 
-static void copy_blocks(bool packs, address user, ptrdiff_t stride, char* packed, size_t packed_stride,
-                        size_t length, size_t count) {
-  const address to = packs ? (address)packed : user;
-  const address from = packs ? user : (address)packed;
-  const ptrdiff_t to_stride = packs ? (ptrdiff_t)packed_stride : stride;
-  const ptrdiff_t from_stride = packs ? stride : (ptrdiff_t)packed_stride;
+/* The processor's own prefetcher loses the trail at each hole. */
+static void copy_lines(address to, ptrdiff_t to_stride, address from, ptrdiff_t from_stride, size_t length,
+                       size_t count) {
+  const ptrdiff_t ahead = (ptrdiff_t)(2048 / length + 1);
+  for (; count > 0; --count, to += to_stride, from += from_stride) {
+    for (size_t at = 0; at + line < length; at += line) {
+      __builtin_prefetch((void*)(from + ahead * from_stride + at));
+      __builtin_prefetch((void*)(to + ahead * to_stride + at));
+      memcpy((void*)(to + at), (void*)(from + at), line);
+    }
+    memcpy((void*)(to + length - line), (void*)(from + length - line), line);
+  }
+}
+
+static void copy_strided(address to, ptrdiff_t to_stride, address from, ptrdiff_t from_stride, size_t length,
+                         size_t count) {
+  if (length >= line && length <= longest_prefetched && count > 1)
+    return copy_lines(to, to_stride, from, from_stride, length, count);
   /* A fixed length compiles to a move instead of a call. */
   switch (length) {
-    case 4: copy_each(to, to_stride, from, from_stride, 4, count); break;
-    case 8: copy_each(to, to_stride, from, from_stride, 8, count); break;
-    case 12: copy_each(to, to_stride, from, from_stride, 12, count); break;
-    case 16: copy_each(to, to_stride, from, from_stride, 16, count); break;
-    default: copy_each(to, to_stride, from, from_stride, length, count);
+    case 1: return copy_each(to, to_stride, from, from_stride, 1, count);
+    case 2: return copy_each(to, to_stride, from, from_stride, 2, count);
+    case 4: return copy_each(to, to_stride, from, from_stride, 4, count);
+    case 8: return copy_each(to, to_stride, from, from_stride, 8, count);
+    case 12: return copy_each(to, to_stride, from, from_stride, 12, count);
+    case 16: return copy_each(to, to_stride, from, from_stride, 16, count);
+    case 24: return copy_each(to, to_stride, from, from_stride, 24, count);
+    case 32: return copy_each(to, to_stride, from, from_stride, 32, count);
+    default: return copy_each(to, to_stride, from, from_stride, length, count);
   }
+}
+
+static void copy_blocks(bool packs, address user, ptrdiff_t stride, char* packed, size_t packed_stride,
+                        size_t length, size_t count) {
+  if (packs) return copy_strided((address)packed, (ptrdiff_t)packed_stride, user, stride, length, count);
+  copy_strided(user, stride, (address)packed, (ptrdiff_t)packed_stride, length, count);
 }
 
 static bool is_loop(const dt_elem_desc_t* entry) { return entry->elem.common.type == OPAL_DATATYPE_LOOP; }
@@ -66,7 +92,7 @@ static void convert_blocks(struct conversion* self, const dt_elem_desc_t* entry,
     from %= length;
   }
   while (size > 0) {
-    const size_t part = length - from < size ? length - from : size;
+    const size_t part = least(length - from, size);
     const size_t count = part == length && size > length ? size / length : 1;
     copy_blocks(self->packs, user + from, entry->elem.extent, self->packed, length, part, count);
     self->packed += part * count;
@@ -111,30 +137,40 @@ static void convert_small(struct conversion* self, const struct body* body, addr
 static void convert_body(struct conversion* self, const struct body* body, address base, size_t from,
                          size_t size);
 
+static struct body body_of_loop(const dt_elem_desc_t* entry) {
+  const dt_elem_desc_t* marker = entry + entry->loop.items;
+  return (struct body){entry + 1, marker, marker->end_loop.size, entry->loop.extent};
+}
+
+/* The entry that holds the byte `from` of a round. `at` is where the entry starts. */
+static const dt_elem_desc_t* find_entry(const struct body* body, size_t from, size_t* at,
+                                        struct tutti_host_bookmark* bookmark) {
+  const bool is_long = body->end - body->first > longest_searched_list;
+  const bool is_marked = is_long && from != 0 && bookmark->list == body->first;
+  const dt_elem_desc_t* entry = is_marked ? bookmark->entry : body->first;
+  *at = is_marked ? bookmark->offset : 0;
+  while (*at > from) *at -= entry_size(entry = entry_before(entry));
+  for (; *at + entry_size(entry) <= from; entry = entry_after(entry)) *at += entry_size(entry);
+  if (is_long) *bookmark = (struct tutti_host_bookmark){body->first, entry, *at};
+  return entry;
+}
+
 /* Within one round of the body. */
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the type's loops
 static void convert_round(struct conversion* self, const struct body* body, address base, size_t from,
                           size_t size) {
-  const bool is_long = body->end - body->first > longest_searched_list;
-  const bool is_marked = is_long && from != 0 && self->bookmark->list == body->first;
-  const dt_elem_desc_t* entry = is_marked ? self->bookmark->entry : body->first;
-  size_t at = is_marked ? self->bookmark->offset : 0;
-  while (at > from) at -= entry_size(entry = entry_before(entry));
-  for (;; entry = entry_after(entry)) {
-    const size_t end = at + entry_size(entry);
-    const size_t part = end <= from ? 0 : end - from < size ? end - from : size;
+  size_t at = 0;
+  const dt_elem_desc_t* entry = find_entry(body, from, &at, self->bookmark);
+  for (from -= at; size > 0; entry = entry_after(entry), from = 0) {
+    const size_t part = least(entry_size(entry) - from, size);
     if (part != 0 && is_loop(entry)) {
-      const dt_elem_desc_t* marker = entry + entry->loop.items;
-      convert_body(self, &(struct body){entry + 1, marker, marker->end_loop.size, entry->loop.extent}, base,
-                   from - at, part);
+      const struct body loop = body_of_loop(entry);
+      convert_body(self, &loop, base, from, part);
     } else if (part != 0) {
-      convert_blocks(self, entry, base, from - at, part);
+      convert_blocks(self, entry, base, from, part);
     }
-    from += part;
-    if ((size -= part) == 0) break;
-    at = end;
+    size -= part;
   }
-  if (is_long) *self->bookmark = (struct tutti_host_bookmark){body->first, entry, at};
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -147,9 +183,9 @@ static void convert_body(struct conversion* self, const struct body* body, addre
   const bool goes_by_field = size >= 2 * body->size && is_small(body);
   while (size > 0) {
     size_t rounds = 1;
-    size_t part = body->size - from < size ? body->size - from : size;
+    size_t part = least(body->size - from, size);
     if (goes_by_field && part == body->size) {
-      rounds = size / part < rounds_in_a_batch ? size / part : rounds_in_a_batch;
+      rounds = least(size / part, rounds_in_a_batch);
       convert_small(self, body, base, rounds);
     } else {
       convert_round(self, body, base, from, part);
@@ -160,11 +196,98 @@ static void convert_body(struct conversion* self, const struct body* body, addre
   }
 }
 
-void tutti_host_convert(MPI_Datatype type, bool packs, void* element, size_t from, size_t size, void* packed,
-                        struct tutti_host_bookmark* bookmark) {
+static struct body body_of_type(MPI_Datatype type) {
   const opal_datatype_t* base = &type->super;
   const dt_type_desc_t* description = base->opt_desc.used != 0 ? &base->opt_desc : &base->desc;
-  const struct body whole = {description->desc, description->desc + description->used, base->size,
-                             base->ub - base->lb};
-  convert_body(&(struct conversion){packs, packed, bookmark}, &whole, (address)element, from, size);
+  return (struct body){description->desc, description->desc + description->used, base->size,
+                       base->ub - base->lb};
+}
+
+static void convert(const struct tutti_host_place* place, size_t skipped, bool packs, size_t size,
+                    void* packed) {
+  const struct body whole = body_of_type(place->type);
+  convert_body(&(struct conversion){packs, packed, place->bookmark}, &whole, (address)place->element,
+               place->offset + skipped, size);
+}
+
+void tutti_host_convert(const struct tutti_host_place* place, bool packs, size_t size, void* packed) {
+  convert(place, 0, packs, size, packed);
+}
+
+/* Equal blocks at a stride, of which the first `used` bytes are done. */
+struct stripe {
+  address first;
+  size_t length;
+  ptrdiff_t stride;
+  size_t count;
+  size_t used;
+};
+
+static struct stripe find_stripe(const struct tutti_host_place* place, size_t skipped) {
+  struct body body = body_of_type(place->type);
+  address base = (address)place->element;
+  for (size_t from = place->offset + skipped, rounds = SIZE_MAX / 2;;) {
+    const size_t round = from / body.size;
+    base += round * body.extent;
+    from %= body.size;
+    size_t at = 0;
+    const dt_elem_desc_t* entry = find_entry(&body, from, &at, place->bookmark);
+    from -= at;
+    if (is_loop(entry)) {
+      body = body_of_loop(entry);
+      rounds = entry->loop.loops;
+      continue;
+    }
+    const size_t length = block_length(entry);
+    base += entry->elem.disp;
+    if (length == body.size) return (struct stripe){base, length, body.extent, rounds - round, from};
+    return (struct stripe){base + from / length * entry->elem.extent, length, entry->elem.extent,
+                           entry->elem.count - from / length, from % length};
+  }
+}
+
+/* How many parts of that length come next at one stride: whole blocks, or the rest of one. */
+static size_t count_parts(const struct stripe* stripe, size_t length, ptrdiff_t* stride) {
+  *stride = stripe->length == length ? stripe->stride : (ptrdiff_t)length;
+  return stripe->length == length ? stripe->count : (stripe->length - stripe->used) / length;
+}
+
+static void pass_parts(struct stripe* stripe, size_t length, size_t count) {
+  if (stripe->length != length) {
+    stripe->used = (stripe->used + length * count) % stripe->length;
+    count = stripe->used == 0;
+  }
+  stripe->first += count * stripe->stride;
+  stripe->count -= count;
+}
+
+void tutti_host_copy(const struct tutti_host_place* target, const struct tutti_host_place* source,
+                     size_t size) {
+  enum { least_step = 128, batch = 8 << 10 };
+  struct stripe to = {};
+  struct stripe from = {};
+  for (size_t done = 0, short_steps = 0; done < size;) {
+    if (to.count == 0) to = find_stripe(target, done);
+    if (from.count == 0) from = find_stripe(source, done);
+    const size_t length = least(least(to.length - to.used, from.length - from.used), size - done);
+    ptrdiff_t to_stride = 0;
+    ptrdiff_t from_stride = 0;
+    const size_t count =
+        least(least(count_parts(&to, length, &to_stride), count_parts(&from, length, &from_stride)),
+              (size - done) / length);
+    copy_strided(to.first + to.used, to_stride, from.first + from.used, from_stride, length, count);
+    pass_parts(&to, length, count);
+    pass_parts(&from, length, count);
+    done += length * count;
+    short_steps = length * count < least_step ? short_steps + 1 : 0;
+    if (short_steps < 4 || done == size) continue;
+
+    /* Where the types have only a few bytes in common at a time, two passes in the cache are quicker. */
+    char packed[batch];
+    const size_t part = least(batch, size - done);
+    convert(source, done, true, part, packed);
+    convert(target, done, false, part, packed);
+    done += part;
+    to.count = from.count = short_steps = 0;
+  }
 }

@@ -90,22 +90,18 @@ bool tutti_host_publish(const char* key, const void* data, size_t size) {
   return status == OPAL_SUCCESS;
 }
 
-/* How far PMIx goes for a value. */
-enum effort { in_this_process, in_the_server, briefly, until_it_comes };
-
 /* A process that lacks Tutti shows only as a time-out. Without a fence in MPI_Init, so does one that is late.
  */
 static int patience_seconds(void) { return opal_pmix_base_async_modex && ompi_async_mpi_init ? 300 : 5; }
 
 #if OMPI_MAJOR_VERSION == 4
-static void* fetch(const opal_process_name_t* name, const char* key, enum effort effort, size_t* size) {
-  const bool waits = effort == until_it_comes; /* this server knows the other nodes without asking */
+static void* fetch(const opal_process_name_t* name, const char* key, bool asks_server,
+                   enum tutti_host_patience patience, size_t* size) {
+  const bool waits = patience == TUTTI_UNTIL_IT_COMES; /* this server knows the other nodes without asking */
   opal_list_t directives;
   OBJ_CONSTRUCT(&directives, opal_list_t);
   opal_value_t* directive = OBJ_NEW(opal_value_t);
-  directive->key = strdup(waits                       ? OPAL_PMIX_TIMEOUT
-                          : effort == in_this_process ? OPAL_PMIX_OPTIONAL
-                                                      : OPAL_PMIX_IMMEDIATE);
+  directive->key = strdup(waits ? OPAL_PMIX_TIMEOUT : asks_server ? OPAL_PMIX_IMMEDIATE : OPAL_PMIX_OPTIONAL);
   directive->type = waits ? OPAL_INT : OPAL_BOOL;
   if (waits) directive->data.integer = patience_seconds();
   if (!waits) directive->data.flag = true;
@@ -122,16 +118,17 @@ static void* fetch(const opal_process_name_t* name, const char* key, enum effort
   return data;
 }
 #else
-static void* fetch(const opal_process_name_t* name, const char* key, enum effort effort, size_t* size) {
-  const bool waits = effort >= briefly;
+static void* fetch(const opal_process_name_t* name, const char* key, bool asks_server,
+                   enum tutti_host_patience patience, size_t* size) {
+  const bool waits = patience != TUTTI_NOT_AT_ALL;
   pmix_proc_t process;
   OPAL_PMIX_CONVERT_NAME(&process, name);
   pmix_info_t directive;
-  const int seconds = effort == briefly ? 1 : patience_seconds();
+  const int seconds = patience == TUTTI_BRIEFLY ? 1 : patience_seconds();
   PMIx_Info_load(&directive,
-                 waits                     ? PMIX_TIMEOUT
-                 : effort == in_the_server ? PMIX_IMMEDIATE
-                                           : PMIX_OPTIONAL,
+                 waits         ? PMIX_TIMEOUT
+                 : asks_server ? PMIX_IMMEDIATE
+                               : PMIX_OPTIONAL,
                  waits ? &seconds : NULL, waits ? PMIX_INT : PMIX_BOOL);
   pmix_value_t* value = NULL;
   void* data = NULL;
@@ -146,27 +143,9 @@ static void* fetch(const opal_process_name_t* name, const char* key, enum effort
 }
 #endif
 
-static void* fetch_from(uint32_t rank, const char* key, enum effort effort, size_t* size) {
+void* tutti_host_fetch(uint32_t rank, const char* key, enum tutti_host_patience patience, size_t* size) {
   const opal_process_name_t name = {.jobid = OPAL_PROC_MY_NAME.jobid, .vpid = rank};
-  void* data = fetch(&name, key, in_this_process, size);
-  return data != NULL ? data : fetch(&name, key, effort, size);
-}
-
-void* tutti_host_fetch(uint32_t rank, const char* key, bool patience, size_t* size) {
-  /* Each brief miss may cost a second, and thousands of ranks may lack Tutti. */
-  static int brief_misses_left = 8;
-  const enum effort effort = patience ? until_it_comes : brief_misses_left > 0 ? briefly : in_the_server;
-  void* data = fetch_from(rank, key, effort, size);
-  if (data == NULL && effort == briefly) --brief_misses_left;
-  return data;
-}
-
-bool tutti_host_knows_of(uint32_t rank, const char* key) {
-  size_t size = 0;
-  void* data = fetch_from(rank, key, in_the_server, &size);
-  const bool knows = data != NULL;
-  free(data);
-  return knows;
+  return fetch(&name, key, false, TUTTI_NOT_AT_ALL, size) ?: fetch(&name, key, true, patience, size);
 }
 
 /* To the stock components, these messages look like a first allgather. */

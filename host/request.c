@@ -69,10 +69,9 @@ void tutti_host_prepare_request(MPI_Request request, MPI_Comm comm, bool persist
 void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datatype* send_types,
                                  const MPI_Datatype* receive_types) {
   ompi_coll_base_nbc_request_t* base = (ompi_coll_base_nbc_request_t*)request;
-  if (receive_types != NULL && TUTTI_RETAINED_VECTORS(base).rtypes != NULL) {
-    TUTTI_RETAINED_VECTORS(base).rtypes = receive_types;
-    if (TUTTI_RETAINED_VECTORS(base).stypes != NULL) TUTTI_RETAINED_VECTORS(base).stypes = send_types;
-  }
+  typeof(TUTTI_RETAINED_VECTORS(base))* retained = &TUTTI_RETAINED_VECTORS(base);
+  if (send_types != NULL && retained->stypes != NULL) retained->stypes = send_types;
+  if (receive_types != NULL && retained->rtypes != NULL) retained->rtypes = receive_types;
   request->req_status.MPI_ERROR = error;
 #if OMPI_MAJOR_VERSION == 4
   /* It raises a collective request's error on MPI_COMM_WORLD, but a message's on its communicator. */

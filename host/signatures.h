@@ -5,7 +5,14 @@
 #pragma once
 
 // clang-format off
-#define TUTTI_COLLECTIVES(X) \
+#define TUTTI_COLLECTIVES(X) TUTTI_GLOBAL_COLLECTIVES(X) \
+  X(neighbor_allgather, NEIGHBOR_ALLGATHER, BLOCKS) \
+  X(neighbor_allgatherv, NEIGHBOR_ALLGATHERV, TO_VARIED) \
+  X(neighbor_alltoall, NEIGHBOR_ALLTOALL, BLOCKS) \
+  X(neighbor_alltoallv, NEIGHBOR_ALLTOALLV, VARIED) \
+  X(neighbor_alltoallw, NEIGHBOR_ALLTOALLW, WIDELY_TYPED)
+
+#define TUTTI_GLOBAL_COLLECTIVES(X) \
   X(allgather, ALLGATHER, BLOCKS) \
   X(allgatherv, ALLGATHERV, TO_VARIED) \
   X(allreduce, ALLREDUCE, VECTORS) \
@@ -31,13 +38,13 @@
 
 #define COUNTED_PARAMETERS(side, pointer) \
   pointer side##_buffer, const int* side##_counts, const int* side##_offsets, MPI_Datatype side##_type,
-#define COUNTED_FIELDS(side) a.side = (struct tutti_side){side##_buffer, 0, side##_type, side##_counts, side##_offsets, NULL};
+#define COUNTED_FIELDS(side) a.side = (struct tutti_side){side##_buffer, 0, side##_type, side##_counts, {side##_offsets}, NULL};
 #define COUNTED_FORWARD(side) (void*)(side).buffer, (side).counts, (side).displacements, (side).type,
 
-#define MIXED_PARAMETERS(side, pointer) \
-  pointer side##_buffer, const int* side##_counts, const int* side##_offsets, const MPI_Datatype* side##_types,
-#define MIXED_FIELDS(side) a.side = (struct tutti_side){side##_buffer, 0, NULL, side##_counts, side##_offsets, side##_types};
-#define MIXED_FORWARD(side) (void*)(side).buffer, (side).counts, (side).displacements, (side).types,
+#define MIXED_PARAMETERS(side, pointer, offsets) \
+  pointer side##_buffer, const int* side##_counts, offsets side##_offsets, const MPI_Datatype* side##_types,
+#define MIXED_FIELDS(side, field) a.side = (struct tutti_side){side##_buffer, 0, NULL, side##_counts, {.field = side##_offsets}, side##_types};
+#define MIXED_FORWARD(side, field) (void*)(side).buffer, (side).counts, (side).field, (side).types,
 
 #define BLOCKS_PARAMETERS EQUAL_PARAMETERS(send, const void*) EQUAL_PARAMETERS(receive, void*)
 #define BLOCKS_FIELDS EQUAL_FIELDS(send) EQUAL_FIELDS(receive)
@@ -51,9 +58,13 @@
 #define VARIED_FIELDS COUNTED_FIELDS(send) COUNTED_FIELDS(receive)
 #define VARIED_FORWARD(a) COUNTED_FORWARD((a)->send) COUNTED_FORWARD((a)->receive)
 
-#define TYPED_PARAMETERS MIXED_PARAMETERS(send, const void*) MIXED_PARAMETERS(receive, void*)
-#define TYPED_FIELDS MIXED_FIELDS(send) MIXED_FIELDS(receive)
-#define TYPED_FORWARD(a) MIXED_FORWARD((a)->send) MIXED_FORWARD((a)->receive)
+#define TYPED_PARAMETERS MIXED_PARAMETERS(send, const void*, const int*) MIXED_PARAMETERS(receive, void*, const int*)
+#define TYPED_FIELDS MIXED_FIELDS(send, displacements) MIXED_FIELDS(receive, displacements)
+#define TYPED_FORWARD(a) MIXED_FORWARD((a)->send, displacements) MIXED_FORWARD((a)->receive, displacements)
+
+#define WIDELY_TYPED_PARAMETERS MIXED_PARAMETERS(send, const void*, const MPI_Aint*) MIXED_PARAMETERS(receive, void*, const MPI_Aint*)
+#define WIDELY_TYPED_FIELDS MIXED_FIELDS(send, wide_displacements) MIXED_FIELDS(receive, wide_displacements)
+#define WIDELY_TYPED_FORWARD(a) MIXED_FORWARD((a)->send, wide_displacements) MIXED_FORWARD((a)->receive, wide_displacements)
 
 #define ROOTED_BLOCKS_PARAMETERS EQUAL_PARAMETERS(send, const void*) EQUAL_PARAMETERS(receive, void*) int root,
 #define ROOTED_BLOCKS_FIELDS EQUAL_FIELDS(send) EQUAL_FIELDS(receive) a.root = root;

@@ -21,9 +21,7 @@ Observer::Observer(const Selector& selector, bool speaks, bool traces, Ledger* l
   }
   for (std::uint64_t* refusals : latest.refusals) ++*refusals;
   reading.row_ = latest.row;
-  reading.call_bytes_ = has_common_size(query.collective) ? query.total / shape.ranks
-                        : is_alltoall(query.collective)   ? bytes / shape.ranks
-                                                          : bytes;
+  reading.call_bytes_ = has_common_size(query.collective) ? query.total / shape.ranks : bytes;
   reading.tally_ = {.by_job_rank = meter_->ledger.sent_by_job_rank(),
                     .is_timed = latest.row->wants_work_times()};
 }

@@ -38,14 +38,16 @@ class Observer {
   /// Each time that a call starts.
   void begin(const Call& call, const Query& query, const Decision& decision, Reading& reading) {
     Bytes bytes = call.bytes;
-    if (is_irregular(call.collective) && is_alltoall(call.collective)) {
+    std::size_t blocks = 1;
+    if (!has_common_size(call.collective) && !is_rooted(call.collective)) {
+      blocks = std::max(call.outputs.size(), 1UZ);
       bytes = 0;
       for (const Block& block : call.outputs) bytes += block.size;
     }
     count_call(call.collective, bytes);
     reading.row_ = nullptr;
     if (trace_ || meter_) [[unlikely]]
-      watch(query, decision, bytes, reading);
+      watch(query, decision, bytes / blocks, reading);
   }
   /// After its start, if the algorithm has turned to another.
   void note(const Decision& decision, const Substitution* substitution) {

@@ -17,5 +17,7 @@ if [[ ! -e build-lint/Makefile ]]; then
   env --chdir build-lint ../configure --quiet >/dev/null
 fi
 sources=()
-for file in "${files[@]}"; do [[ $file == *.h || $file == *.hpp ]] || sources+=("tidy/$file"); done
-make --directory build-lint --jobs "$(nproc)" --silent --keep-going "${sources[@]}"
+for file in "${files[@]}"; do [[ $file == *.h || $file == *.hpp ]] || sources+=("$file"); done
+goals=("${sources[@]/#/tidy/}")
+(($# > 0)) || goals=(tidy "FILES=${sources[*]}")
+make --directory build-lint --jobs "$(nproc)" --silent --keep-going "${goals[@]}"

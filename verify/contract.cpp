@@ -1,6 +1,9 @@
 #include "verify/contract.hpp"
 
+#include <climits>
 #include <format>
+#include <map>
+#include <ranges>
 
 namespace tutti::verify {
 namespace {
@@ -42,6 +45,7 @@ class ContractWriter {
       case alltoall:
       case alltoallv:
       case alltoallw: exchange(); break;
+      default: along_edges();
     }
     return std::move(contract_);
   }
@@ -102,6 +106,23 @@ class ContractWriter {
       const Call& theirs = *calls_[source];
       const Block sent = theirs.in_place ? output_block(theirs, rank_) : input_block(theirs, rank_);
       promise({output_block(call_, source), source, source, sent.offset}, call_.in_place);
+    }
+  }
+
+  void along_edges() {
+    for (const Block& block :
+         call_.inputs | std::views::take(sends_one_block(call_.collective) ? 1 : INT_MAX))
+      give(block);
+    const auto arrives = [this](int block, int source, int their_block) {
+      promise({call_.outputs[block], source, source, calls_[source]->inputs[their_block].offset}, false);
+    };
+    for (const auto [input, output] : call_.neighbourhood->loops) arrives(output, rank_, input);
+    std::map<int, int> edges_from;
+    for (const auto [source, block] : call_.neighbourhood->receives) {
+      auto to_here =
+          calls_[source]->neighbourhood->sends |
+          std::views::filter([this](const Neighbourhood::Edge& edge) { return edge.rank == rank_; });
+      arrives(block, source, std::ranges::next(to_here.begin(), edges_from[source]++)->block);
     }
   }
 

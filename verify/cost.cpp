@@ -37,21 +37,20 @@ struct Tally {
 
 Tally tally_of(const Steps& steps, const Layout& layout, int node) {
   Tally tally;
-  const auto count = [&](bool is_outward, int rank, const Region& region, Bytes piece) {
+  const auto count = [&](bool is_outward, int rank, const Region& region) {
     if (layout.seat_of(rank).node == node)
       return add(is_outward ? tally.local_out : tally.local_in, {1, region.size()});
-    add(is_outward ? tally.remote_out : tally.remote_in, {pieces_of(region.size(), piece), region.size()});
+    add(is_outward ? tally.remote_out : tally.remote_in, {1, region.size()});
   };
   for (const Step& step : steps) {
-    std::visit(
-        Overloaded{[&](const Send& send) { count(true, send.rank, send.source, send.handling.piece); },
-                   [&](const Share& share) {
-                     for (const int rank : share.ranks) count(true, rank, share.source, share.handling.piece);
-                   },
-                   [&](const Receive& receive) { count(false, receive.rank, receive.target, receive.piece); },
-                   [&](const Absorb& absorb) { count(false, absorb.rank, absorb.target, 0); },
-                   [](const auto& /*local step*/) {}},
-        step);
+    std::visit(Overloaded{[&](const Send& send) { count(true, send.rank, send.source); },
+                          [&](const Share& share) {
+                            for (const int rank : share.ranks) count(true, rank, share.source);
+                          },
+                          [&](const Receive& receive) { count(false, receive.rank, receive.target); },
+                          [&](const Absorb& absorb) { count(false, absorb.rank, absorb.target); },
+                          [](const auto& /*local step*/) {}},
+               step);
   }
   return tally;
 }

@@ -9,7 +9,7 @@
 
 namespace tutti {
 
-/// A shared message counts once for each of its receivers, and one in pieces once for each piece.
+/// A shared message counts once for each of its receivers.
 struct Traffic {
   std::uint64_t messages = 0;
   Bytes bytes = 0;

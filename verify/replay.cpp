@@ -183,8 +183,14 @@ class Replay {
           handling.single_copy != 0 && bytes >= handling.single_copy && !handling.is_buffered;
       return is_pulled ? Way::rendezvous : Way::shared;
     }
-    const Bytes longest = !is_local && pieces_of(bytes, handling.piece) > 1 ? handling.piece : bytes;
-    return longest <= machine_.eager_limit || handling.is_buffered ? Way::eager : Way::rendezvous;
+    const bool is_eager = bytes <= machine_.eager_limit || (!is_local && pieces_of(bytes, handling) > 1);
+    return is_eager || handling.is_buffered ? Way::eager : Way::rendezvous;
+  }
+
+  /// How many messages carry these bytes between nodes.
+  std::uint64_t pieces_of(Bytes bytes, const Handling& handling) const {
+    const Bytes limit = machine_.eager_limit;
+    return limit != 0 && bytes > limit && handling.goes_in_pieces(bytes, limit) ? divide_up(bytes, limit) : 1;
   }
 
   void arrive(Message& message, double time) {
@@ -227,8 +233,8 @@ class Replay {
   void launch(Message& message) {
     Runner& sender = *message.sender;
     if (!is_local(message)) {
-      occupy(sender, machine_.message_overhead *
-                         static_cast<double>(pieces_of(message.bytes, message.handling.piece)));
+      occupy(sender,
+             machine_.message_overhead * static_cast<double>(pieces_of(message.bytes, message.handling)));
     } else if (!message.handling.is_for_shared_memory) {
       occupy(sender, machine_.message_overhead);
     }

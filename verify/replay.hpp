@@ -7,11 +7,6 @@
 
 namespace tutti {
 
-/// How many messages carry these bytes between nodes; see Handling::piece.
-constexpr std::uint64_t pieces_of(Bytes bytes, Bytes piece) {
-  return bytes > piece && bytes <= Handling::most_pieces * piece ? divide_up(bytes, piece) : 1;
-}
-
 struct Replayed {
   double seconds = 0;
   Rounds rounds;

@@ -157,8 +157,8 @@ Strand& Strand::peer(int rank) {
 
 void Strand::send(std::span<const int> ranks, const Region& source, const Handling& handling) {
   const auto index = static_cast<std::uint32_t>(sends_.started.size());
-  sends_.started.push_back({source, handling.piece, ranks.size(), handling.is_buffered ? Region() : source,
-                            read(source), witnesses_});
+  sends_.started.push_back(
+      {source, ranks.size(), handling.is_buffered ? Region() : source, read(source), witnesses_});
   pin(sends_.started.back().pinned, 1);
   for (const int rank : ranks) {
     if (const auto partner = peer(rank).receives_.unmatched.take_oldest(rank_)) {
@@ -195,9 +195,6 @@ void Strand::match(Strand& sender, std::uint32_t send, Strand& receiver, std::ui
     throw Fault(std::format("rank {} sends {} bytes, but rank {} receives {}", sender.rank_, size,
                             receiver.rank_, room));
   }
-  if (sent.piece != received.piece)
-    throw Fault(
-        std::format("ranks {} and {} cut a message into different pieces", sender.rank_, receiver.rank_));
   received.data = sent.data;
   received.witnesses = sent.witnesses;
   --sent.unmatched;

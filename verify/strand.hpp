@@ -58,7 +58,6 @@ class Strand {
   /// A send or a receive.
   struct Transfer {
     Region region;
-    Bytes piece = 0;
     std::size_t unmatched = 1;
     Region pinned{};
     Data data{};
@@ -82,7 +81,7 @@ class Strand {
   void run(const Reduce& step);
   void run(const Send& step) { send(std::span(&step.rank, 1), step.source, step.handling); }
   void run(const Share& step) { send(step.ranks, step.source, step.handling); }
-  void run(const Receive& step) { receive(step.rank, {step.target, step.piece}); }
+  void run(const Receive& step) { receive(step.rank, {step.target}); }
   void run(const Absorb& step);
   void run(const Wait& step);
   void send(std::span<const int> ranks, const Region& source, const Handling& handling);

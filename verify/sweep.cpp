@@ -228,7 +228,8 @@ std::string describe_call(const Workload& call) {
   if (call.gap != 0) text += std::format(" gap={}", call.gap);
   if (call.in_place) text += " in-place";
   if (!call.commutative) text += " non-commutative";
-  if (call.block_seed != 0 && is_irregular(call.collective)) text += " uneven";
+  if (call.block_seed != 0 && (is_irregular(call.collective) || is_neighbourhood(call.collective)))
+    text += " uneven";
   for (const Rule* rule : {call.decision.whole, call.decision.intra, call.decision.inter}) {
     if (rule == nullptr) continue;
     text += rule->level == Level::whole ? " -> " : std::format("; level={} -> ", name_of(rule->level));

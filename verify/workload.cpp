@@ -9,16 +9,20 @@
 namespace tutti {
 namespace {
 
+/// The finaliser of SplitMix64: a generator's state would be too dear for each block.
+std::uint64_t hash_of(const Workload& workload, int first, int second) {
+  std::uint64_t hash = workload.block_seed + 0x9e3779b97f4a7c15 * (std::uint64_t{1} * first << 32 | second);
+  hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+  hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+  return hash ^ hash >> 31;
+}
+
 /// The size of the block that goes from one rank to another; both work it out for themselves.
 Bytes block_size(const Workload& workload, int from, int to) {
   if (workload.block_seed == 0 || !is_irregular(workload.collective)) return workload.bytes;
   // In place, a pair of ranks swaps equal amounts.
   if (workload.in_place && from > to) std::swap(from, to);
-  // The finaliser of SplitMix64: a generator's state would be too dear for each block.
-  std::uint64_t hash = workload.block_seed + 0x9e3779b97f4a7c15 * (std::uint64_t{1} * from << 32 | to);
-  hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
-  hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
-  hash ^= hash >> 31;
+  const std::uint64_t hash = hash_of(workload, from, to);
   const std::uint64_t empty_eighths = workload.block_seed % 8;
   return hash % 8 < empty_eighths ? 0 : hash / 8 % (2 * workload.bytes / workload.unit + 1) * workload.unit;
 }
@@ -40,10 +44,39 @@ std::vector<Block> lay_out(int ranks, std::uint64_t seed, const SizeOf& size_of)
   return blocks;
 }
 
+/// A rank's destinations, or else its sources. A drawn topology has edges of a few lengths, which may be
+/// equal or 0. Some are missing, and some of those leave an MPI_PROC_NULL.
+std::vector<int> neighbours_of(const Workload& workload, int ranks, int rank, bool is_outward) {
+  if (!is_neighbourhood(workload.collective)) return {};
+  if (workload.block_seed == 0) return ring_neighbours(rank, ranks);
+  std::vector<int> neighbours;
+  for (int edge = 0; std::cmp_less(edge, workload.block_seed % 7); ++edge) {
+    const auto length = static_cast<int>(hash_of(workload, ranks, edge) % ranks);
+    const int other = wrap(is_outward ? rank + length : rank - length, ranks);
+    const std::uint64_t fate = hash_of(workload, is_outward ? rank : other, ranks + edge) % 8;
+    if (fate != 0) neighbours.push_back(fate == 1 ? -1 : other);
+  }
+  return neighbours;
+}
+
+void lay_out_edges(Call& call, const Workload& workload, int ranks, int rank, std::uint64_t seed) {
+  const bool is_one_block = sends_one_block(call.collective);
+  const auto size_of = [&](int from, int to) {
+    return from < 0 || to < 0 ? workload.bytes : block_size(workload, from, is_one_block ? from : to);
+  };
+  const std::vector<int> sources = neighbours_of(workload, ranks, rank, false);
+  const std::vector<int> destinations = neighbours_of(workload, ranks, rank, true);
+  call.outputs =
+      lay_out(static_cast<int>(sources.size()), seed, [&](int edge) { return size_of(sources[edge], rank); });
+  call.inputs = is_one_block ? std::vector(destinations.size(), Block{0, size_of(rank, rank)})
+                             : lay_out(static_cast<int>(destinations.size()), 2 * seed,
+                                       [&](int edge) { return size_of(rank, destinations[edge]); });
+}
+
 bool may_be_in_place(Collective collective, bool is_root) {
   using enum Collective;
   return !EnumSet{barrier, bcast, reduce_scatter, reduce_scatter_block}.contains(collective) &&
-         (is_root || !is_rooted(collective));
+         !is_neighbourhood(collective) && (is_root || !is_rooted(collective));
 }
 
 }  // namespace
@@ -78,10 +111,10 @@ Call call_of(const Workload& workload, int ranks, int rank) {
             .bytes = collective == Collective::barrier ? 0 : workload.bytes,
             .gap = workload.in_place ? 0 : workload.gap,
             .unit = workload.unit};
-  if (!is_irregular(collective)) return call;
-
   // Displacements differ from rank to rank, and between the input and the output.
   const std::uint64_t seed = workload.block_seed * (2 * static_cast<std::uint64_t>(rank) + 1);
+  if (is_neighbourhood(collective)) lay_out_edges(call, workload, ranks, rank, seed);
+  if (is_neighbourhood(collective) || !is_irregular(collective)) return call;
   if (is_alltoall(collective)) {
     call.bytes = 0;
     call.outputs = lay_out(ranks, seed, [&](int peer) { return block_size(workload, peer, rank); });
@@ -97,6 +130,11 @@ Call call_of(const Workload& workload, int ranks, int rank) {
     (collective == Collective::scatterv ? call.inputs : call.outputs) = lay_out(ranks, seed, size_of);
   }
   return call;
+}
+
+Neighbourhood neighbourhood_of(const Workload& workload, int ranks, int rank) {
+  return {rank, neighbours_of(workload, ranks, rank, false), neighbours_of(workload, ranks, rank, true),
+          false};
 }
 
 std::optional<Workload> announcement_of(const Layout& layout, const Workload& workload) {

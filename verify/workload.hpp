@@ -18,7 +18,7 @@ struct Workload {
   bool in_place = false;
   bool commutative = true;
   /// Unless 0, it scatters the sizes of an irregular collective's blocks from nothing to twice `bytes`, and
-  /// shuffles their displacements.
+  /// shuffles their displacements. It also draws a topology, where there would be `ring_neighbours`.
   std::uint64_t block_seed = 0;
   Mode mode = Mode::blocking;
   Bytes gap = 0;  ///< see Call
@@ -34,6 +34,8 @@ Layout layout_of(const Shape& shape);
 inline Layout consecutive_layout(int nodes, int ppn, int ranks) { return layout_of({nodes, ppn, ranks}); }
 
 Call call_of(const Workload& workload, int ranks, int rank);
+/// Empty for a global collective.
+Neighbourhood neighbourhood_of(const Workload& workload, int ranks, int rank);
 
 /// One rank's view of a workload. The layout must outlive it.
 struct Participant {
@@ -41,12 +43,16 @@ struct Participant {
   Participant(const Layout& layout, const Workload& workload, int rank, std::span<const Domain> domains = {})
       : site(layout, rank, domains),
         call(call_of(workload, layout.shape().ranks, rank)),
-        schedule(site, call, workload.decision) {}
+        neighbourhood(neighbourhood_of(workload, layout.shape().ranks, rank)),
+        schedule(site, call, workload.decision) {
+    call.neighbourhood = &neighbourhood;
+  }
   Participant(const Participant&) = delete;
   Participant& operator=(const Participant&) = delete;
 
   Site site;
   Call call;
+  Neighbourhood neighbourhood;
   Schedule schedule;
 };
 

@@ -63,6 +63,7 @@ void Caller::call(const CallBuffers& buffers, MPI_Comm communicator, MPI_Request
   const int* counts = buffers.sizes->counts.data();
   const int* starts = buffers.sizes->displacements.data();
   const int* byte_starts = buffers.sizes->byte_displacements.data();
+  const MPI_Aint* wide_starts = buffers.sizes->wide_displacements.data();
 
   using enum Collective;
   switch (cell_.collective) {
@@ -96,6 +97,20 @@ void Caller::call(const CallBuffers& buffers, MPI_Comm communicator, MPI_Request
     case scatterv:
       return in_mode(TUTTI_FORMS(Scatterv, scatterv), buffers.send, counts, starts, type_, scattered, count,
                      type_, root);
+    case neighbor_allgather:
+      return in_mode(TUTTI_FORMS(Neighbor_allgather, neighbor_allgather), in, count, type_, out, count,
+                     type_);
+    case neighbor_allgatherv:
+      return in_mode(TUTTI_FORMS(Neighbor_allgatherv, neighbor_allgatherv), in, count, type_, out, counts,
+                     starts, type_);
+    case neighbor_alltoall:
+      return in_mode(TUTTI_FORMS(Neighbor_alltoall, neighbor_alltoall), in, count, type_, out, count, type_);
+    case neighbor_alltoallv:
+      return in_mode(TUTTI_FORMS(Neighbor_alltoallv, neighbor_alltoallv), in, counts, starts, type_, out,
+                     counts, starts, type_);
+    case neighbor_alltoallw:
+      return in_mode(TUTTI_FORMS(Neighbor_alltoallw, neighbor_alltoallw), in, counts, wide_starts,
+                     types_.data(), out, counts, wide_starts, types_.data());
   }
 }
 

@@ -7,6 +7,8 @@
 #include <exception>
 #include <print>
 
+#include "coll_base/neighbourhood.hpp"
+
 namespace tutti::bench {
 
 Contender::Contender(MPI_Comm parent, const Hint& hint, int copies) : communicators_(copies) {
@@ -17,12 +19,31 @@ Contender::Contender(MPI_Comm parent, const Hint& hint, int copies) : communicat
 
 Contender::~Contender() {
   for (MPI_Comm& copy : communicators_) MPI_Comm_free(&copy);
+  for (MPI_Comm& graph : graphs_) MPI_Comm_free(&graph);
   MPI_Info_free(&info_);
 }
 
-MPI_Comm Contender::duplicate() const {
+std::span<const MPI_Comm> Contender::communicators_for(Collective collective) const {
+  if (!is_neighbourhood(collective)) return communicators_;
+  while (graphs_.size() < communicators_.size()) graphs_.push_back(duplicate_for(collective));
+  return graphs_;
+}
+
+MPI_Comm Contender::duplicate_for(Collective collective) const {
   MPI_Comm copy = MPI_COMM_NULL;
-  MPI_Comm_dup_with_info(communicator(), info_, &copy);
+  if (!is_neighbourhood(collective)) {
+    MPI_Comm_dup_with_info(communicator(), info_, &copy);
+    return copy;
+  }
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(communicator(), &rank);
+  MPI_Comm_size(communicator(), &ranks);
+  const std::vector<int> neighbours = ring_neighbours(rank, ranks);
+  const std::vector<int> weights(neighbours.size() + 1, 1);
+  const auto degree = static_cast<int>(neighbours.size());
+  MPI_Dist_graph_create_adjacent(communicator(), degree, neighbours.data(), weights.data(), degree,
+                                 neighbours.data(), weights.data(), info_, 0, &copy);
   return copy;
 }
 
@@ -34,13 +55,13 @@ Referee::Referee(MPI_Comm group) : own_(group, without_tutti()) {
   MPI_Comm_split_type(communicator(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
   MPI_Comm_rank(node, &seat_.index);
   // Stock serves these calls too, so that a fault in Tutti shows as a wrong result and not as a wrong layout.
-  const Contender neighbours(node, without_tutti());
+  const Contender node_mates(node, without_tutti());
   MPI_Comm_free(&node);
   const int leads = seat_.index == 0 ? 1 : 0;
   int leaders_so_far = 0;
   MPI_Scan(&leads, &leaders_so_far, 1, MPI_INT, MPI_SUM, communicator());
   std::array first{leaders_so_far - 1, rank_};
-  MPI_Bcast(first.data(), static_cast<int>(first.size()), MPI_INT, 0, neighbours.communicator());
+  MPI_Bcast(first.data(), static_cast<int>(first.size()), MPI_INT, 0, node_mates.communicator());
   seat_.node = first[0];
 
   std::array most{seat_.node + 1.0, seat_.index + 1.0, rank_ - first[1] == seat_.index ? 0.0 : 1.0};

@@ -33,12 +33,11 @@ class Contender {
   Contender(const Contender&) = delete;
   Contender& operator=(const Contender&) = delete;
 
-  MPI_Comm communicator(std::size_t turn = 0) const {
-    // A division would show in the time of a small call.
-    return communicators_[communicators_.size() == 1 ? 0 : turn % communicators_.size()];
-  }
+  MPI_Comm communicator() const { return communicators_[0]; }
+  /// Its duplicates, with a topology if the collective needs one. All ranks must ask together.
+  std::span<const MPI_Comm> communicators_for(Collective collective) const;
   /// With the same hint, which MPI_Comm_dup would drop. The caller frees it.
-  MPI_Comm duplicate() const;
+  MPI_Comm duplicate_for(Collective collective) const;
 
   /// Where sizes vary, it has made a sample's very calls just before they are timed.
   bool repeats_calls = false;
@@ -46,6 +45,7 @@ class Contender {
  private:
   MPI_Info info_ = MPI_INFO_NULL;
   std::vector<MPI_Comm> communicators_;
+  mutable std::vector<MPI_Comm> graphs_;
 };
 
 /// Synchronises the ranks and collects their timings, without Tutti.

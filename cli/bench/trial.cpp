@@ -37,6 +37,11 @@ void compute_for(double microseconds) {
   }
 }
 
+/// A division would show in the time of a small call.
+MPI_Comm in_turn(std::span<const MPI_Comm> communicators, std::size_t turn) {
+  return communicators[communicators.size() == 1 ? 0 : turn % communicators.size()];
+}
+
 /// Line by line, because memset bypasses the caches for large sizes.
 void evict_caches(Memory& memory) {
   constexpr std::size_t cache_line = 64;
@@ -129,10 +134,11 @@ void Trial::run_sample(const Contender& contender, Requests& requests) const {
 
 Trial::Requests& Trial::requests_of(const Contender& contender) {
   const auto& calls = workload_.calls();
+  const std::span communicators = contender.communicators_for(cell_.collective);
   const auto [entry, is_new] = requests_.try_emplace(&contender, calls.size(), MPI_REQUEST_NULL);
   if (is_new && cell_.mode == Mode::persistent && !variation_.makes_communicators()) {
     for (std::size_t index = 0; index < calls.size(); ++index) {
-      caller_.call(calls[index], contender.communicator(index), &entry->second[index]);
+      caller_.call(calls[index], in_turn(communicators, index), &entry->second[index]);
     }
   }
   return entry->second;
@@ -149,13 +155,14 @@ void Trial::free_persistent_requests() {
 
 void Trial::run_calls(const Contender& contender, Requests& requests) const {
   const auto& calls = workload_.calls();
+  const std::span communicators = contender.communicators_for(cell_.collective);
   const std::size_t outstanding = variation_.outstanding;
   for (std::size_t first = 0; first < calls.size(); first += outstanding) {
     for (std::size_t index = first; index < first + outstanding; ++index) {
       if (cell_.mode == Mode::persistent) {
         MPI_Start(&requests[index]);
       } else {
-        caller_.call(calls[index], contender.communicator(index), &requests[index]);
+        caller_.call(calls[index], in_turn(communicators, index), &requests[index]);
       }
     }
     complete({&requests[first], outstanding});
@@ -166,10 +173,10 @@ void Trial::run_cycles(const Contender& contender) const {
   const std::span calls = workload_.calls();
   for (std::size_t first = 0; first < calls.size(); first += variation_.lifetime) {
     MPI_Comm communicator = MPI_COMM_NULL;
-    if (variation_.splits) {
+    if (variation_.splits && !is_neighbourhood(cell_.collective)) {
       MPI_Comm_split(contender.communicator(), 0, 0, &communicator);
     } else {
-      communicator = contender.duplicate();
+      communicator = contender.duplicate_for(cell_.collective);
     }
     for (const CallBuffers& call : calls.subspan(first, variation_.lifetime)) {
       MPI_Request request = MPI_REQUEST_NULL;

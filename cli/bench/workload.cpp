@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <memory>
 #include <numeric>
+#include <ranges>
+
+#include "coll_base/neighbourhood.hpp"
 
 namespace tutti::bench {
 namespace {
@@ -18,12 +21,13 @@ constexpr std::size_t aligned(std::size_t size) {
 }
 
 constexpr bool sends_blocks(Collective collective) {
-  return is_alltoall(collective) ||
+  return is_personalised(collective) ||
          EnumSet{reduce_scatter, reduce_scatter_block, scatter, scatterv}.contains(collective);
 }
 
 constexpr bool receives_blocks(Collective collective) {
-  return is_alltoall(collective) || EnumSet{allgather, allgatherv, gather, gatherv}.contains(collective);
+  return is_alltoall(collective) || is_neighbourhood(collective) ||
+         EnumSet{allgather, allgatherv, gather, gatherv}.contains(collective);
 }
 
 /// How many ranks, from rank 0 on, contribute to this rank's result.
@@ -39,8 +43,8 @@ std::vector<int> block_counts(Collective collective, int count, bool uneven, int
   std::vector<int> counts(ranks, count);
   if (!uneven || !is_irregular(collective)) return counts;
   const int paired = ranks - ranks % 2;
-  if (is_alltoall(collective) && rank >= paired) return counts;
-  const int shift = is_alltoall(collective) ? rank : 0;
+  if (is_personalised(collective) && rank >= paired) return counts;
+  const int shift = is_personalised(collective) ? rank : 0;
   for (int peer = 0; peer < paired; ++peer)
     counts[peer] += (peer + shift) % 2 == 0 ? count / 2 : -(count / 2);
   return counts;
@@ -66,7 +70,7 @@ std::vector<int> drawn_counts(Collective collective, int count, std::uint64_t ca
   std::vector<int> counts(ranks);
   for (int peer = 0; peer < ranks; ++peer) {
     const std::uint64_t pair = std::uint64_t{1} * std::max(rank, peer) * ranks + std::min(rank, peer);
-    const std::uint64_t block = !is_irregular(collective) ? 0 : (is_alltoall(collective) ? pair : peer);
+    const std::uint64_t block = !is_irregular(collective) ? 0 : (is_personalised(collective) ? pair : peer);
     counts[peer] = fewest_drawn(count) + static_cast<int>(scrambled(call_seed, block) % (count + 1U));
   }
   return counts;
@@ -79,6 +83,8 @@ Workload::Workload(const Cell& cell, const Variation& variation, int rank, int r
       variation_(variation),
       rank_(rank),
       ranks_(ranks),
+      peers_(is_neighbourhood(cell.collective) ? ring_neighbours(rank, ranks)
+                                               : std::ranges::to<std::vector>(std::views::iota(0, ranks))),
       memory_(memory),
       element_(element_size(cell.bytes)),
       extent_(variation.strided ? 2 * element_ : element_),
@@ -92,13 +98,16 @@ Workload::Workload(const Cell& cell, const Variation& variation, int rank, int r
   lay_out();
 }
 
-BlockSizes Workload::sizes_of(std::vector<int> counts) const {
-  BlockSizes sizes{counts[rank_], std::move(counts), std::vector<int>(ranks_), {}};
+BlockSizes Workload::sizes_of(const std::vector<int>& by_rank) const {
+  BlockSizes sizes{.own = by_rank[rank_], .displacements = std::vector<int>(peers_.size())};
+  for (const int peer : peers_) sizes.counts.push_back(by_rank[peer]);
   if (!is_vector(cell_.collective))
     std::exclusive_scan(sizes.counts.begin(), sizes.counts.end(), sizes.displacements.begin(), 0);
-  if (cell_.collective != alltoallw) return sizes;
-  for (const int displacement : sizes.displacements)
-    sizes.byte_displacements.push_back(displacement * static_cast<int>(extent_));
+  for (const int start : sizes.displacements) {
+    if (cell_.collective == alltoallw) sizes.byte_displacements.push_back(start * static_cast<int>(extent_));
+    if (cell_.collective == neighbor_alltoallw)
+      sizes.wide_displacements.push_back(start * static_cast<long>(extent_));
+  }
   return sizes;
 }
 
@@ -133,7 +142,8 @@ void Workload::lay_out() {
   for (int index = 0; index < calls; ++index, next += call_size) {
     // With a fixed root, a batch of rooted calls would pipeline and hide the latency.
     const int root = variation_.root.value_or(index * std::max(ranks_ / calls, 1) % ranks_);
-    const bool in_place = variation_.in_place && (!is_rooted(collective) || root == rank_);
+    const bool in_place =
+        variation_.in_place && !is_neighbourhood(collective) && (!is_rooted(collective) || root == rank_);
     const CallBuffers& call = calls_.emplace_back(
         CallBuffers{next, next + send_size, root, in_place, drawn_.empty() ? &largest_ : &drawn_[index]});
     if (is_reduction(collective)) {
@@ -174,17 +184,16 @@ void Workload::add_movement(const CallBuffers& call) {
     if (is_root) inputs_.push_back(own_block(call.receive, phase(rank_, 0)));
   } else if (sends_blocks(collective)) {
     std::byte* buffer = call.in_place && is_alltoall(collective) ? call.receive : call.send;
-    for (int peer = 0; is_root && peer < ranks_; ++peer)
-      inputs_.push_back(block(buffer, peer, phase(rank_, peer)));
+    for (int index = 0; is_root && index < std::ssize(peers_); ++index)
+      inputs_.push_back(block(buffer, index, phase(rank_, peers_[index])));
   } else {
     inputs_.push_back(call.in_place ? block(call.receive, rank_, phase(rank_, 0))
                                     : own_block(call.send, phase(rank_, 0)));
   }
 
   if (receives_blocks(collective)) {
-    for (int peer = 0; is_root && peer < ranks_; ++peer) {
-      outputs_.push_back(block(call.receive, peer, phase(peer, rank_)));
-    }
+    for (int index = 0; is_root && index < std::ssize(peers_); ++index)
+      outputs_.push_back(block(call.receive, index, phase(peers_[index], rank_)));
   } else if (collective == bcast || !call.in_place) {
     outputs_.push_back(own_block(call.receive, phase(call.root, rank_)));
   }

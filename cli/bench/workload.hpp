@@ -16,11 +16,14 @@ using Memory = std::vector<std::byte>;
 /// In elements, for one call on this rank.
 struct BlockSizes {
   int own = 0;  ///< the vector, or this rank's block
-  std::vector<int> counts;
-  std::vector<int> displacements;
-  std::vector<int> byte_displacements;  ///< for alltoallw
+  std::vector<int> counts{};
+  std::vector<int> displacements{};
+  std::vector<int> byte_displacements{};   ///< for alltoallw
+  std::vector<long> wide_displacements{};  ///< for neighbor_alltoallw
 
-  std::size_t total() const { return static_cast<std::size_t>(displacements.back()) + counts.back(); }
+  std::size_t total() const {
+    return counts.empty() ? 0 : static_cast<std::size_t>(displacements.back()) + counts.back();
+  }
 };
 
 struct CallBuffers {
@@ -54,7 +57,7 @@ class Workload {
     std::size_t phase;
   };
 
-  BlockSizes sizes_of(std::vector<int> counts) const;
+  BlockSizes sizes_of(const std::vector<int>& by_rank) const;
   void lay_out();
   void add_reduction(const CallBuffers& call);
   void add_movement(const CallBuffers& call);
@@ -65,6 +68,7 @@ class Workload {
   Variation variation_;
   int rank_;
   int ranks_;
+  std::vector<int> peers_;  ///< the ranks that have a block
   Memory& memory_;
   Bytes element_;
   Bytes extent_;

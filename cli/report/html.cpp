@@ -7,7 +7,7 @@
 namespace tutti::report {
 namespace {
 
-constexpr std::string_view style = R"(
+constexpr std::string_view style_sheet = R"(
 :root { color-scheme: light; }
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; max-width: 1180px; margin: 2rem auto; padding: 0 1rem; }
 h1 { font-size: 1.7rem; margin-bottom: .3rem; overflow-wrap: anywhere; }
@@ -70,7 +70,7 @@ std::string page(std::string_view title, std::string_view content) {
 {}
 {}</html>
 )",
-                     element("title", title), style, element("h1", title), content);
+                     element("title", title), style_sheet, element("h1", title), content);
 }
 
 }  // namespace tutti::report

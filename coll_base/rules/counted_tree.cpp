@@ -8,12 +8,14 @@
 namespace tutti {
 namespace {
 
-using Tokens = std::span<const CountedToken>;
+using TokenSpan = std::span<const CountedToken>;
 
-bool starts_line(Tokens tokens, std::size_t i) {
+bool starts_line(TokenSpan tokens, std::size_t i) {
   return i == 0 || i == tokens.size() || tokens[i - 1].line != tokens[i].line;
 }
-bool is_alone(Tokens tokens, std::size_t i) { return starts_line(tokens, i) && starts_line(tokens, i + 1); }
+bool is_alone(TokenSpan tokens, std::size_t i) {
+  return starts_line(tokens, i) && starts_line(tokens, i + 1);
+}
 
 /// What is counted at each depth.
 std::vector<std::string_view> nouns_of(Format format) {
@@ -24,7 +26,7 @@ std::vector<std::string_view> nouns_of(Format format) {
 
 class TreeParser {
  public:
-  TreeParser(Tokens tokens, const Grammar& grammar, bool by_lines, Reading& reading)
+  TreeParser(TokenSpan tokens, const Grammar& grammar, bool by_lines, Reading& reading)
       : tokens_(tokens),
         grammar_(grammar),
         by_lines_(by_lines),
@@ -179,7 +181,7 @@ class TreeParser {
                      reading_.source().line_of(count.text), count_of(count.value, nouns_[depth]));
   }
 
-  Tokens tokens_;
+  TokenSpan tokens_;
   Grammar grammar_;
   bool by_lines_;
   Reading& reading_;
@@ -192,18 +194,18 @@ class TreeParser {
 
 }  // namespace
 
-bool is_laid_out_by_lines(Tokens tokens) {
+bool is_laid_out_by_lines(TokenSpan tokens) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (!is_alone(tokens, i)) return i >= 3;
   }
   return false;
 }
 
-CountedTree parse_by_counts(Tokens tokens, const Grammar& grammar, Reading& reading) {
+CountedTree parse_by_counts(TokenSpan tokens, const Grammar& grammar, Reading& reading) {
   return TreeParser(tokens, grammar, false, reading).parse();
 }
 
-CountedTree parse_by_lines(Tokens tokens, const Grammar& grammar, Reading& reading) {
+CountedTree parse_by_lines(TokenSpan tokens, const Grammar& grammar, Reading& reading) {
   return TreeParser(tokens, grammar, true, reading).parse();
 }
 

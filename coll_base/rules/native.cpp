@@ -16,7 +16,7 @@
 namespace tutti {
 namespace {
 
-using Kind = NativeLexer::Kind;
+using TokenKind = NativeLexer::Kind;
 
 /// The keys of `condition_keys` come first.
 constexpr std::array<std::string_view, 8> key_names{"nodes", "ppn",  "ranks", "bytes",
@@ -28,7 +28,6 @@ struct SkipPart {};
 std::string explain_unknown_collective(Span written) {
   std::string name = normal_name(written);
   if (name.starts_with("mpi_")) name.erase(0, 4);
-  if (name.find("neighbor_") != std::string::npos) return "neighbourhood collectives are left to Open MPI";
   std::vector<std::string> spellings;
   for (const std::string_view plain : collective_names) {
     spellings.insert(spellings.end(),
@@ -45,7 +44,7 @@ class Parser {
   explicit Parser(Reading& reading) : reading_(reading), lexer_(reading.source().text()) {}
 
   void parse() {
-    for (; !lexer_.at(Kind::end_of_text); lexer_.take()) {
+    for (; !lexer_.at(TokenKind::end_of_text); lexer_.take()) {
       if (!lexer_.at_end_of_rule()) parse_rule();
     }
   }
@@ -60,7 +59,7 @@ class Parser {
     try {
       parse_collectives();
       while (!lexer_.take_if("->")) parse_condition_or_skip();
-      if (!lexer_.at(Kind::name) && !lexer_.at(Kind::number)) expected("an algorithm");
+      if (!lexer_.at(TokenKind::name) && !lexer_.at(TokenKind::number)) expected("an algorithm");
       line_.algorithm = lexer_.take();
       while (!lexer_.at_end_of_rule()) parse_setting();
     } catch (const SkipPart&) {
@@ -90,7 +89,7 @@ class Parser {
     do {
       if (lexer_.take_if("*")) {
         line_.every_collective = true;
-      } else if (lexer_.at(Kind::name)) {
+      } else if (lexer_.at(TokenKind::name)) {
         add_target(lexer_.take());
       } else {
         expected("a collective or '*'");
@@ -117,13 +116,14 @@ class Parser {
   }
 
   void parse_condition_or_skip() {
-    if (!lexer_.at(Kind::name)) expected("a condition, or '->' and an algorithm");
+    if (!lexer_.at(TokenKind::name)) expected("a condition, or '->' and an algorithm");
     const Span key = lexer_.take();
     try {
       parse_condition(key);
     } catch (const SkipPart&) {
       const auto at_key = [this] {
-        return lexer_.at(Kind::name) && find_name<std::size_t>(key_names, normal_name(lexer_.peek().text));
+        return lexer_.at(TokenKind::name) &&
+               find_name<std::size_t>(key_names, normal_name(lexer_.peek().text));
       };
       while (!lexer_.at_end_of_rule() && !lexer_.at("->") && !at_key()) lexer_.take();
       if (lexer_.at_end_of_rule()) throw;
@@ -187,7 +187,7 @@ class Parser {
   EnumSet<Enum> parse_names(std::string_view noun, std::span<const std::string_view> names) {
     EnumSet<Enum> values;
     do {
-      if (!lexer_.at(Kind::name)) expected(std::format("a {}", noun));
+      if (!lexer_.at(TokenKind::name)) expected(std::format("a {}", noun));
       const Span written = lexer_.take();
       const auto value = find_name<Enum>(names, normal_name(written));
       if (!value)
@@ -248,7 +248,7 @@ class Parser {
     lexer_.take();
     if (means_no_limit(lexer_.peek().text)) {
       lexer_.take();
-    } else if (lexer_.at(Kind::number) || start == "..") {
+    } else if (lexer_.at(TokenKind::number) || start == "..") {
       range.last = parse_number(key.is_size);
     }
     if (misspelt) refuse_spelling(start, spell(range, key.is_size));
@@ -260,11 +260,11 @@ class Parser {
   }
 
   std::uint64_t parse_number(bool is_size, bool may_be_list = true) {
-    if (!lexer_.at(Kind::number)) expected("a number");
+    if (!lexer_.at(TokenKind::number)) expected("a number");
     check_digit_groups(is_size, may_be_list);
     Span where = lexer_.take();
     std::string text(where);
-    if (is_size && lexer_.at(Kind::name) && unit_factor(lexer_.peek().text)) {
+    if (is_size && lexer_.at(TokenKind::name) && unit_factor(lexer_.peek().text)) {
       text += lexer_.peek().text;
       where = join_spans(where, lexer_.take());
     }
@@ -274,7 +274,7 @@ class Parser {
   }
 
   void parse_setting() {
-    if (!lexer_.at(Kind::name)) expected("a parameter or the end of the rule");
+    if (!lexer_.at(TokenKind::name)) expected("a parameter or the end of the rule");
     const Span written = lexer_.take();
     const std::string name = normal_name(written);
     const auto parameter = find_name<Parameter>(parameter_names, name);
@@ -295,7 +295,7 @@ class Parser {
     if (!lexer_.take_if("=") || lexer_.at_end_of_rule()) throw SkipPart{};
     do {
       lexer_.take();
-    } while (!lexer_.at_end_of_rule() && !lexer_.at(Kind::name));
+    } while (!lexer_.at_end_of_rule() && !lexer_.at(TokenKind::name));
   }
 
   Reading& reading_;

@@ -13,8 +13,6 @@
 
 namespace tutti {
 
-inline constexpr std::uint64_t unbounded = std::numeric_limits<std::uint64_t>::max();
-
 /// Both ends are included.
 struct Interval {
   std::uint64_t first = 0;

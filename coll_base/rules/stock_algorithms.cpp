@@ -8,11 +8,6 @@
 namespace tutti {
 namespace {
 
-/// They follow `collective_names` in stock's numbering.
-constexpr std::array<std::string_view, 5> neighbourhood_names{"neighbor_allgather", "neighbor_allgatherv",
-                                                              "neighbor_alltoall", "neighbor_alltoallv",
-                                                              "neighbor_alltoallw"};
-
 constexpr std::uint64_t most_chains = 32;
 
 /// Stock's algorithms with ids from `first` to `last` use the field.
@@ -117,12 +112,8 @@ std::optional<Collective> read_stock_collective(Span text, Reading& reading) {
 
   const auto id = parse_stock_number(text);
   if (id && read_stock_number(text, reading) < served) return static_cast<Collective>(*id);
-  if (id ? *id < served + neighbourhood_names.size()
-         : find_name<int>(neighbourhood_names, name).has_value()) {
-    reading.warning(text, "these rules can never apply: neighbourhood collectives are left to Open MPI");
-  } else if (id) {
-    reading.error(text, "no collective has the id {}; ids end at {}", *id,
-                  served + neighbourhood_names.size() - 1);
+  if (id) {
+    reading.error(text, "no collective has the id {}; ids end at {}", *id, served - 1);
   } else {
     reading.error(text, "unknown collective {}; {}", quote(text), suggest(text, collective_names));
   }

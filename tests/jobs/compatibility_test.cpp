@@ -100,8 +100,7 @@ TEST(OtherOpenMpi, OtherConfigureOptionsRunOnStock) {
 }
 
 TEST(OtherOpenMpi, OnSomeRanksSendsAllRanksToStock) {
-  // Under Open MPI 5, each host says it for itself.
-  for (const char* ranks : {"0", "3", open_mpi_major_version() == 4 ? "1|2" : "2|3"}) {
+  for (const char* ranks : {"0", "3", "1|2"}) {
     const std::string pretend =
         std::format("case $OMPI_COMM_WORLD_RANK in {}) export {} OTHER_BUILD=patch; esac; exec \"$@\"", ranks,
                     preloaded("other_build"));

@@ -26,23 +26,24 @@ void expect_one_error(const Outcome& job, std::initializer_list<const char*> cam
   for (const char* camp : camps) EXPECT_TRUE(job.says(camp));
 }
 
-const std::string linear = "barrier,bcast -> linear";
+const std::string both_linear = "barrier,bcast -> linear";
 
 TEST(InfoRules, ValuesThatDifferStopTheJob) {
-  expect_one_error(run_with_info({linear, linear, "barrier -> bruck", "barrier -> bruck"}),
+  expect_one_error(run_with_info({both_linear, both_linear, "barrier -> bruck", "barrier -> bruck"}),
                    {"ranks 0-1: 'barrier,bcast -> linear'", "ranks 2-3: 'barrier -> bruck'"});
 }
 
 TEST(InfoRules, AKeyOnTheFirstRanksOnlyStopsTheJob) {
-  expect_one_error(run_with_info({linear, linear, ""}), {"ranks 0-1: 'barrier", "rank 2: no such key"});
+  expect_one_error(run_with_info({both_linear, both_linear, ""}),
+                   {"ranks 0-1: 'barrier", "rank 2: no such key"});
 }
 
 TEST(InfoRules, AKeyOnTheLastRankOnlyStopsTheJob) {
-  expect_one_error(run_with_info({"", linear}), {"rank 0: no such key", "rank 1: 'barrier"});
+  expect_one_error(run_with_info({"", both_linear}), {"rank 0: no such key", "rank 1: 'barrier"});
 }
 
 TEST(InfoRules, SpellingMayDiffer) {
-  const Outcome job = run_with_info({linear, "BARRIER, bcast->linear # ours"});
+  const Outcome job = run_with_info({both_linear, "BARRIER, bcast->linear # ours"});
   EXPECT_TRUE(job.succeeded());
   EXPECT_TRUE(job.says("-> linear (tutti_rules)"));
 }

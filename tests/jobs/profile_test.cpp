@@ -66,7 +66,7 @@ TEST_F(ProfileOnHosts, CountsWhatOpenMpisMonitoringCounts) {
   }
   Totals sum;
   for (const auto& [kind, totals] : profile.rows) sum.add(totals);
-  EXPECT_EQ(sum.calls, placement.size() * all_collectives.size() * all_modes.size() * 2 * 2);
+  EXPECT_EQ(sum.calls, placement.size() * global_collectives.size() * all_modes.size() * 2 * 2);
   EXPECT_EQ(sum.between_nodes_bytes, between_nodes);
   Traffic nodes = traffic_of(profile.node_traffic);
   EXPECT_EQ((nodes[{0, 1}].bytes + nodes[{1, 0}].bytes), between_nodes);

@@ -51,6 +51,14 @@ TEST(Selection, FollowsTheJobsProcessors) {
       chain(3));
 }
 
+TEST(Selection, TheTraceNamesWhatRunsInstead) {
+  const Outcome job = observe({.placement = one_host(4),
+                               .command = one_call("bcast", "blocking", 12),
+                               .mca = {with_rules("bcast -> scatter_allgather")}});
+  EXPECT_EQ(job.lines_with("runs knomial instead: the vector is too short").size(), 1) << job;
+  EXPECT_EQ(job.traffic.size(), 3) << "a tree reaches each rank once";
+}
+
 using SelectionOnHosts = OnTestHosts;
 
 TEST_F(SelectionOnHosts, OneFileChoosesByNodesAndRanksPerNode) {

@@ -10,7 +10,8 @@
 namespace tutti::test {
 namespace {
 
-constexpr const char* semantics = "Data.*:Reuse.*:Requests.*:Communicators.*:Libraries.*:OneRank.*";
+constexpr const char* semantics =
+    "Data.*:Reuse.*:Requests.*:Communicators.*:Libraries.*:OneRank.*:Neighbours.*";
 
 struct Setting {
   std::string name;
@@ -85,6 +86,13 @@ INSTANTIATE_TEST_SUITE_P(On, Semantics,
                                          one_on_each_host, mirrored, uneven_blocks, flat, flat_on_hosts),
                          name_of_setting);
 
+class LongMessages : public InSetting {};
+
+TEST_P(LongMessages, ArriveWholeInLittleMemory) { expect_success(suite("Long.*", {own_seed()})); }
+
+INSTANTIATE_TEST_SUITE_P(On, LongMessages, testing::Values(two_ranks, no_shared_memory, two_by_two),
+                         name_of_setting);
+
 class Applications : public InSetting {};
 
 TEST_P(Applications, Soak) { expect_success(suite("Soak.*", {own_seed(), "--soak-calls=2000"})); }
@@ -118,7 +126,7 @@ TEST_F(MatrixCoverage, ReachesEveryEntryOfTheCatalogue) {
     both.err += job.err;
   }
   constexpr std::array stage_markers{"-> ", "intra: ", "inter: "};
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     const auto lines = both.lines_with(std::format("tutti: {} mode=", name_of(collective)));
     for (const Algorithm& algorithm : algorithms_of(collective)) {
       for (const Level level : all_levels) {

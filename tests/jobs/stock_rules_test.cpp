@@ -88,7 +88,7 @@ TEST(StockFiles, RandomFilesSendTheMessagesThatStockSends) {
 
 const std::vector<std::string> one_bcast{"blocking", "bcast", "64"};
 const std::string in_four_segments = "bcast ranks=3 bytes=64 sent 0>1x4 1>2x4";
-const std::string linear = "bcast ranks=3 bytes=64 sent 0>1x1 0>2x1";
+const std::string as_a_star = "bcast ranks=3 bytes=64 sent 0>1x1 0>2x1";
 
 TEST(StockSettings, ComeFromTheEnvironmentAndBeatTheFile) {
   const Folder folder;
@@ -116,7 +116,7 @@ TEST(StockSettings, ComeFromAParameterFile) {
                                                      "coll_tuned_dynamic_rules_filename = {}\n"
                                                      "coll_tuned_dynamic_rules_fileformat = 1\n",
                                                      home.write("nodes", "1 7 1 1 1 2 1 0 1 0 0")));
-  for (const auto& [mode, expected] : {std::pair{"nonblocking", in_four_segments}, {"blocking", linear}}) {
+  for (const auto& [mode, expected] : {std::pair{"nonblocking", in_four_segments}, {"blocking", as_a_star}}) {
     Job job = calls(3, {mode, "bcast", "64"}, {{"coll", "^tuned"}});
     job.before = "export HOME=" + quote(home.path());  // on 5.0 the launcher reads the file
     EXPECT_TRUE(run(job).says(expected));
@@ -160,7 +160,7 @@ TEST(StockFiles, AJobPrintsChecksMessagesOnceAndRunsOnTheOtherSources) {
                {"coll_tuned_dynamic_rules_filename", folder.write("linear", "1 7 1 2 1 0 1 0 0")},
                {"coll_libnbc_dynamic_rules_filename", folder.path("none")}};
   const Outcome job = run(calls(3, one_bcast, mca));
-  EXPECT_TRUE(job.says(linear));
+  EXPECT_TRUE(job.says(as_a_star));
   EXPECT_TRUE(job.says(check.err));
   EXPECT_EQ(job.lines_with("declares 3 rules").size(), 1U) << job;
   EXPECT_EQ(job.lines_with("none: error: cannot read").size(), 1U) << job;
@@ -179,7 +179,7 @@ TEST_F(StockFilesOnHosts, ANodeLevelFileTellsLayoutsOfTheSameSizeApart) {
       folder.write("nodes", "1\nbcast\n2\n1\n1\n2\n1\n0 1 0 0\n3\n1\n2\n1\n0 pipeline 0 16\n");
   Job job = calls(3, one_bcast, {{"coll_tuned_dynamic_rules_filename", file}});
   job.placement = {1, 1, 2};
-  EXPECT_TRUE(run(job).says(linear));
+  EXPECT_TRUE(run(job).says(as_a_star));
   job.placement = {1, 2, 3};
   EXPECT_TRUE(run(job).says(in_four_segments));
 }

@@ -23,7 +23,7 @@ void call_and_check(Collective collective, Mode mode) {
 }
 
 void call_everything() {
-  for (const Collective collective : tutti::all_collectives) {
+  for (const Collective collective : tutti::global_collectives) {
     for (const Mode mode : tutti::all_modes) call_and_check(collective, mode);
   }
 }

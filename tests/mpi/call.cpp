@@ -188,6 +188,7 @@ void Call::issue() {
     case scatterv:
       return call(MODES_OF(Scatterv, scatterv), s.buffer, s.counts, s.displacements, s.type, r.buffer,
                   r.count, r.type, root);
+    default: std::unreachable();
   }
 }
 

@@ -30,7 +30,7 @@ void use_and_merge(MPI_Comm inter, bool high) {
   MPI_Intercomm_merge(inter, high ? 1 : 0, &merged);
   const Communicator all(merged);
   // Only what stock gets right, since it serves communicators that span jobs.
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     for (const Mode mode : {Mode::blocking, Mode::nonblocking}) {
       run_case({.collective = collective, .mode = mode, .units = 50, .root = 1}, all);
     }

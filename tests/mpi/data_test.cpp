@@ -32,7 +32,7 @@ TEST(Data, SmallIntegerSumsWrap) {
 }
 
 TEST(Data, EveryRoot) {
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     for (int root = 0; is_rooted(collective) && root < size_of(world()); ++root) {
       for (const int units : {1, 700}) {
         const Content& content = triples(Operation::matrix_product);
@@ -44,7 +44,7 @@ TEST(Data, EveryRoot) {
 
 TEST(Data, EveryFormOfDatatype) {
   Random random(0);
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     for (const Form form : first_values<Form, form_names.size()>()) {
       if (collective == barrier || (form == Form::single && is_irregular(collective))) continue;
       for (const bool in_place : {false, true}) {
@@ -61,7 +61,7 @@ TEST(Data, EveryFormOfDatatype) {
 /// With no data, some ranks have a count of 0 and others one element of an empty type.
 TEST(Data, RanksDescribeTheSameDataDifferently) {
   Random random(0);
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     if (is_reduction(collective)) continue;
     for (const int units : {0, 0, 0, 1, 90, 2100, 25'000}) {
       Case drawn = random_case(random, collective, random.pick(all_modes), size_of(world()), 1);

@@ -17,7 +17,7 @@ namespace tutti::test {
 namespace {
 
 void run_large_calls() {
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     run_case(
         {.collective = collective, .mode = all_modes[index_of(collective) % all_modes.size()], .units = 9000},
         world());

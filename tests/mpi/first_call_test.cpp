@@ -101,7 +101,7 @@ TEST_P(NewSizes, AllocateNothingOnceWarm) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(CallsWith, NewSizes, testing::ValuesIn(all_collectives), name_of_collective);
+INSTANTIATE_TEST_SUITE_P(CallsWith, NewSizes, testing::ValuesIn(global_collectives), name_of_collective);
 
 /// Or the test above would prove nothing.
 TEST(AllocationProbe, SeesTheComponent) {

@@ -164,7 +164,7 @@ TEST(FewTags, LastForThousandsOfCallsInFlight) {
 
 TEST(Operands, OfOpenMpisReductionsNeverOverlapTheResult) {
   watch_operands(MPI_MAXLOC);
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     if (!is_reduction(collective)) continue;
     for (const bool in_place : {false, true}) {
       for (const int units : {1, 5000}) {

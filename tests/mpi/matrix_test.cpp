@@ -106,7 +106,7 @@ class MatrixTest : public testing::Test {
 }  // namespace
 
 void register_matrix() {
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     for (const Algorithm& algorithm : algorithms_of(collective)) {
       for (const Level level : all_levels) {
         // Stock has faults of its own; another test shows that calls reach it.

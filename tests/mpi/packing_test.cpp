@@ -1,5 +1,6 @@
 // Tutti packs and unpacks by itself, from any byte to any other. It must agree with Open MPI's MPI_Pack.
 #include <format>
+#include <numeric>
 
 #include "tests/mpi/suite.hpp"
 
@@ -88,6 +89,41 @@ TEST(Data, RandomTypesArePackedAsOpenMpiPacksThem) {
       }
       MPI_Type_free(&type);
     }
+  }
+}
+
+TEST(Data, AnOwnBlockIsCopiedBetweenAnyTwoTypes) {
+  Random random(2);
+  const Communicator alone = split(world(), rank_in(world()), 0);
+  for (int round = 0; round < 300; ++round) {
+    std::array types{random_type(random, 1 + random.below(2)), random_type(random, 1 + random.below(2))};
+    std::array<int, 2> sizes{};
+    std::array<MPI_Aint, 2> extents{};
+    for (const int side : {0, 1}) {
+      MPI_Aint lower = 0;
+      MPI_Type_commit(&types[side]);
+      MPI_Type_size(types[side], &sizes[side]);
+      MPI_Type_get_extent(types[side], &lower, &extents[side]);
+    }
+    const std::int64_t bytes = std::lcm<std::int64_t>(sizes[0], sizes[1]) * (1 + random.below(3));
+    if (bytes <= 200'000) {
+      const std::array counts{static_cast<int>(bytes / sizes[0]), static_cast<int>(bytes / sizes[1])};
+      std::vector<unsigned char> source(counts[0] * extents[0]);
+      for (std::size_t i = 0; i < source.size(); ++i) source[i] = 1 + mix(i) % 255;
+      std::vector<unsigned char> packed(bytes);
+      std::vector<unsigned char> expected(counts[1] * extents[1]);
+      std::vector<unsigned char> target(expected.size());
+      int position = 0;
+      MPI_Pack(source.data(), counts[0], types[0], packed.data(), static_cast<int>(bytes), &position,
+               world());
+      MPI_Unpack(packed.data(), static_cast<int>(bytes), &(position = 0), expected.data(), counts[1],
+                 types[1], world());
+      const int start = 0;
+      MPI_Alltoallw(source.data(), &counts[0], &start, &types[0], target.data(), &counts[1], &start,
+                    &types[1], alone);
+      EXPECT_TRUE(target == expected) << "round " << round;
+    }
+    for (MPI_Datatype& type : types) MPI_Type_free(&type);
   }
 }
 

@@ -36,7 +36,7 @@ Case bytes_of(Collective collective, Mode mode, int bytes) {
 
 /// Every collective in every mode, twice at each of two sizes.
 void everything() {
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     for (const Mode mode : all_modes) {
       for (const int bytes : {100, 5000}) make_call(bytes_of(collective, mode, bytes), 2);
     }

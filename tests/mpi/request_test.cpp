@@ -175,7 +175,7 @@ TEST(Requests, TheyOutliveTheirTypesOperationsAndCommunicator) {
   for (const Mode mode : {Mode::nonblocking, Mode::persistent}) {
     Communicator comm = duplicate(world());
     std::deque<Call> calls;
-    for (const Collective collective : all_collectives) {
+    for (const Collective collective : global_collectives) {
       const Content& content = triples(Operation::matrix_product);
       calls.emplace_back(Case{collective, mode, 3000, 0, false, &content, Form::holes}, comm).start();
       calls.back().free_handles();
@@ -202,6 +202,36 @@ TEST(Threads, CollectivesRunOnDifferentCommunicatorsAtOnce) {
       for (int round = 0; round < 10; ++round) run_case({.mode = Mode::nonblocking}, duplicate(comm));
     });
   }
+}
+
+// The standard forbids this, but stock serves it and DOLFINx does it.
+TEST(Requests, AShortInputMayChangeOnceTheCallHasStarted) {
+  const int rank = rank_in(world());
+  const int ranks = size_of(world());
+  const std::vector ones(ranks, 1);
+  std::vector<int> starts(ranks);
+  std::ranges::iota(starts, 0);
+  std::vector<int> input(ranks);
+  std::vector<int> output(ranks);
+  const auto run = [&](auto function, auto... arguments) {
+    // Each rank starts before the one below it, so none can finish at once.
+    if (rank + 1 < ranks) MPI_Recv(nullptr, 0, MPI_INT, rank + 1, 0, world(), MPI_STATUS_IGNORE);
+    std::ranges::fill(input, 1);
+    MPI_Request request = MPI_REQUEST_NULL;
+    function(input.data(), arguments..., world(), &request);
+    std::ranges::fill(input, 1000);
+    if (rank > 0) MPI_Send(nullptr, 0, MPI_INT, rank - 1, 0, world());
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  };
+  run(MPI_Iexscan, output.data(), 1, MPI_INT, MPI_SUM);
+  EXPECT_EQ(rank == 0 ? 0 : output[0], rank);
+  run(MPI_Iscan, output.data(), 1, MPI_INT, MPI_SUM);
+  EXPECT_EQ(output[0], rank + 1);
+  run(MPI_Iallgather, 1, MPI_INT, output.data(), 1, MPI_INT);
+  EXPECT_EQ(output, ones);
+  run(MPI_Ialltoallv, ones.data(), starts.data(), MPI_INT, output.data(), ones.data(), starts.data(),
+      MPI_INT);
+  EXPECT_EQ(output, ones);
 }
 
 }  // namespace

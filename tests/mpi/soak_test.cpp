@@ -43,7 +43,7 @@ void run_episode(int episode, int calls) {
 
   Random random(mix(episode, key % parts));
   Random own(mix(episode, key, 1));
-  const Collective steered = random.pick(all_collectives);
+  const Collective steered = random.pick(global_collectives);
   const Spread spread = random.pick(all_spreads);
   const std::string rules = random_rules(random, steered, spread);
   const std::string label = std::format("--case={} [{}]", episode, rules);
@@ -52,7 +52,7 @@ void run_episode(int episode, int calls) {
 
   std::deque<Call> in_flight;
   for (int made = 1; made <= calls; ++made) {
-    const Collective collective = random.one_in(3) ? random.pick(all_collectives) : steered;
+    const Collective collective = random.one_in(3) ? random.pick(global_collectives) : steered;
     const int most = most_units(spread) * (random.one_in(50) ? 10 : 1) / (random.one_in(4) ? 1 : 10);
     const Case drawn = random_case(random, collective, random.pick(all_modes), size_of(comm), most);
     announce(label + ' ' + describe(drawn));

@@ -95,7 +95,7 @@ void run_case(const Case& wanted, MPI_Comm comm, const std::string& label) {
 void for_each_kind_of_call(MPI_Comm comm, const std::function<void(const Case&)>& action) {
   constexpr std::array sizes{1, 300, 6000};
   Random random(size_of(comm));
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     for (const Mode mode : all_modes) {
       Case drawn = random_case(random, collective, mode, size_of(comm), 1);
       drawn.units = sizes[(index_of(collective) + index_of(mode) + options().seed) % sizes.size()];

@@ -100,8 +100,10 @@ using tutti::engine::Posted;
 using tutti::engine::rank_of;
 using tutti::engine::receives;
 
+size_t tutti_host_eager_limit(MPI_Comm /*comm*/, int /*rank*/) { return 16 << 10; }
+
 int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype /*type*/, int rank, int tag,
-                    void** handle) {
+                    bool /*is_synchronous*/, void** handle) {
   const std::scoped_lock lock(post.mutex);
   const auto* const bytes = static_cast<const std::byte*>(data);
   post.waiting[{rank_of(comm), rank, tag}].emplace_back(bytes, bytes + count);
@@ -118,14 +120,15 @@ int tutti_host_receive(MPI_Comm comm, void* data, size_t count, MPI_Datatype /*t
   return MPI_SUCCESS;
 }
 
-bool tutti_host_test(void* handle, size_t* bytes, int* /*error*/) {
+bool tutti_host_test(void* handle, size_t* bytes, int* error) {
   const std::scoped_lock lock(post.mutex);
   const Posted* const posted = static_cast<Posted*>(handle);
   auto& waiting = post.waiting[posted->route];
   if (waiting.empty() || receives[posted->route].second != posted->number) return false;
   ++receives[posted->route].second;
-  *bytes = std::min(waiting.front().size(), posted->room);
-  std::copy_n(waiting.front().data(), *bytes, posted->target);
+  *bytes = waiting.front().size();
+  if (*bytes > posted->room) *error = MPI_ERR_TRUNCATE;
+  std::copy_n(waiting.front().data(), std::min(*bytes, posted->room), posted->target);
   waiting.pop_front();
   delete posted;
   return true;

@@ -17,7 +17,9 @@ struct Parcel final : Transfer {
         bytes(std::move(contents)) {
     peers = to;
   }
-  void read(std::byte* target, Bytes length) override { std::copy_n(bytes.data() + done, length, target); }
+  void read(Bytes from, std::byte* target, Bytes length) override {
+    std::copy_n(bytes.data() + from, length, target);
+  }
   void write(const std::byte* source, Bytes length) override {
     std::copy_n(source, length, bytes.data() + done);
   }

@@ -84,7 +84,8 @@ TEST(InTurn, ASenderRunsAnyDistanceAheadOfAReceiverThatIsInMpi) {
 TEST(InTurn, ALateRankThatHoldsAllChunksKeepsNobodyElseWaiting) {
   Node node(3, cramped);
   const auto to_late = node.send(0, {1}, 0, 500'000, 1, in_chunks);
-  node.wait(0, *to_late);
+  while (node.transport(0).poll()) {
+  }
   const auto to_other = node.send(0, {2}, 0, 50'000, 2, in_chunks);
   const auto early = node.receive(2, 0, 0, 50'000);
   node.wait_in_turn(*early);
@@ -92,7 +93,19 @@ TEST(InTurn, ALateRankThatHoldsAllChunksKeepsNobodyElseWaiting) {
   const auto late = node.receive(1, 0, 0, 500'000);
   node.wait_in_turn(*late);
   EXPECT_EQ(late->bytes, pattern(500'000, 1));
-  EXPECT_EQ(Node::messages_through_open_mpi(), 2);
+  EXPECT_EQ(Node::messages_through_open_mpi(), 4) << "the pieces of the second message alone";
+}
+
+TEST(InTurn, ASendThatIsLeftAloneArrivesAllTheSame) {
+  Node node(3, roomy);
+  node.transport(0).is_attended = false;
+  const auto send = node.send(0, {1, 2}, 0, 5'000'000, 1, in_chunks);
+  for (const int rank : {1, 2}) {
+    const auto receive = node.receive(rank, 0, 0, 5'000'000, rank);
+    node.wait(rank, *receive);
+    EXPECT_EQ(receive->bytes, pattern(5'000'000, 1));
+  }
+  node.wait(0, *send);
 }
 
 TEST(InTurn, TheSenderSaysHowMuchComes) {

@@ -35,7 +35,7 @@ TEST(BenchSelection, ANameMayFixTheMode) {
   EXPECT_EQ(calls_from(Words{"IBcast", "reduce-scatter", "scan_init", "ibcast"}, modes),
             (std::vector<CallKind>{
                 {bcast, Mode::nonblocking}, {reduce_scatter, Mode::blocking}, {scan, Mode::persistent}}));
-  EXPECT_EQ(cells_of(calls_from({}, all_modes), Sizes{8, 64}).size(), (16 * 2 + 1) * 3);
+  EXPECT_EQ(cells_of(calls_from({}, all_modes), Sizes{8, 64}).size(), (21 * 2 + 1) * 3);
   EXPECT_THROW(calls_from(Words{"alreduce"}, modes), std::invalid_argument);
 }
 

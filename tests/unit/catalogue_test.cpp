@@ -80,8 +80,8 @@ TEST(Catalogue, HasEveryNameAndIdOfLibnbc) {
                                           {scan, "linear recursive_doubling"}});
 }
 
-TEST(Catalogue, EveryCollectiveHasShmHanAndStock) {
-  for (const Collective collective : all_collectives) {
+TEST(Catalogue, EveryGlobalCollectiveHasShmHanAndStock) {
+  for (const Collective collective : global_collectives) {
     SCOPED_TRACE(name_of(collective));
     for (const std::string_view name : {"shm", "han", "stock"}) {
       EXPECT_NE(find_algorithm(collective, Level::whole, name), nullptr) << name;

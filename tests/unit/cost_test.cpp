@@ -56,10 +56,11 @@ TEST(Cost, CountsTheAnnouncementOfABroadcast) {
   EXPECT_EQ(found.between_nodes.bytes, 3 * (1000 + 8));
 }
 
-TEST(Cost, CountsEachPieceOfAMessage) {
-  constexpr std::string_view in_pieces = "alltoallv -> linear_sync segment=100";
-  EXPECT_EQ(pair_of(cost(in_pieces, {2, 1, 2}, 300).between_nodes), messages_of(6, 100));
-  EXPECT_EQ(pair_of(cost(in_pieces, {2, 1, 2}, 301).between_nodes), messages_of(2, 301));
+TEST(Cost, OfANeighbourhoodCallIsThatOfARing) {
+  // Three edges cross each of the two borders, in both directions.
+  const Cost found = cost("neighbor_alltoall -> linear", {2, 8, 16}, 100);
+  EXPECT_EQ(pair_of(found.between_nodes), messages_of(12, 100));
+  EXPECT_EQ(pair_of(found.on_node), messages_of(52, 100));
 }
 
 TEST(Cost, OfBundlesIsWhatTheyHoldAndNotTheirRoom) {

@@ -71,7 +71,6 @@ TEST_F(HandWritten, Messages) {
   expect("sends 8 bytes, but rank 1 receives 4", bcast, {root_sends, {receive(0, output, 0, 4), received()}});
   expect("sends 8 bytes, but rank 1 receives 16", bcast,
          {root_sends, {receive(0, scratch, 0, 16), received()}});
-  expect("different pieces", bcast, {{send(1, output, 0, size, {.piece = 4}), sent()}, leaf_receives});
   expect("deadlock", bcast, {{}, leaf_receives});
   expect("send is still in flight", bcast, {{send(1, output)}, leaf_receives});
   expect("receive is still in flight", bcast, {root_sends, {receive(0, output)}});

@@ -25,7 +25,7 @@ TEST(NativeRules, ReadsEveryKey) {
 
 TEST(NativeRules, StarSkipsCollectivesThatLackTheKeyOrTheAlgorithm) {
   EXPECT_EQ(load("* -> stock").rules.size(), all_collectives.size());
-  EXPECT_EQ(load("* bytes=..8 -> stock").rules.size(), all_collectives.size() - 4);
+  EXPECT_EQ(load("* bytes=..8 -> stock").rules.size(), global_collectives.size() - 4);
   EXPECT_EQ(brief(load("* -> double_ring").rules), "barrier -> double_ring\n");
 }
 
@@ -73,7 +73,7 @@ TEST(NativeRules, ErrorsNameTheCauseAndTheFix) {
   for (const auto& [text, message] :
        Cases{{"alreduce -> ring", "1:1: error: unknown collective 'alreduce'; did you mean 'allreduce'?"},
              {"MPI_Ibcast -> chain", "did you mean 'ibcast'?"},
-             {"neighbor_alltoall -> linear", "left to Open MPI"},
+             {"neighbor_alltoall bytes=..8 -> linear", "has no size that all ranks know"},
              {"bcast node=2 -> chain", "1:7: error: unknown key 'node'; did you mean 'nodes'?"},
              {"bcast bytes>=4K -> chain", "write 'bytes>=4K' as 'bytes=4K..'"},
              {"bcast ranks < 8 -> chain", "as 'ranks=..7'"},

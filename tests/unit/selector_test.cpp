@@ -142,7 +142,7 @@ void expect_defaults_cover(const Shape& shape) {
   for (const Collective collective : all_collectives) {
     for (const Mode mode : all_modes) {
       for (const Level level : all_levels) {
-        if (level != Level::whole && shape.nodes == 1) continue;
+        if (level != Level::whole && (shape.nodes == 1 || is_neighbourhood(collective))) continue;
         EXPECT_NO_THROW(selector.choose({collective, mode, 0, true}, level));
         EXPECT_NO_THROW(selector.choose({collective, mode, 0, !is_reduction(collective)}, level));
       }

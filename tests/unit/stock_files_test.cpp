@@ -3,7 +3,7 @@
 namespace tutti::test {
 namespace {
 
-using Cases = std::initializer_list<std::pair<std::string, const char*>>;
+using FileCases = std::initializer_list<std::pair<std::string, const char*>>;
 
 const std::string classic = "1\n3 # alltoall\n2\n4\n2\n0 3 0 0\n1024 2 0 0\n16\n2\n0 0 0 0\n65536 1 0 0\n";
 const std::string node_level = "1\n9\n2\n2\n1\n4\n1\n0 1 0 0\n8\n1\n16\n1\n0 2 0 0\n";
@@ -69,13 +69,13 @@ TEST(ClassicFile, FieldsBecomeParameters) {
 
 TEST(ClassicFile, TakesTheEvidentMeaningWhereStockMisreads) {
   for (const auto& [text, message] :
-       Cases{{replaced(classic, "65536", "64k"),
-              "Tutti reads '64k' as 65536; stock Open MPI drops the unit and reads 64"},
-             {replaced(classic, "16\n", "016\n"), "takes a leading 0 for octal"},
-             {replaced(classic, "0 3 0 0", "0 3 0 0 0"), "f:6:9: warning: Tutti reads this fifth field"},
-             {"# ours\nrule-file-version-2\n" + classic, "unless it starts with this header"},
-             {replaced(classic, "0 0 0 0", "0 42 0 0"),
-              "no algorithm 42 for alltoall, so this rule is disabled"}}) {
+       FileCases{{replaced(classic, "65536", "64k"),
+                  "Tutti reads '64k' as 65536; stock Open MPI drops the unit and reads 64"},
+                 {replaced(classic, "16\n", "016\n"), "takes a leading 0 for octal"},
+                 {replaced(classic, "0 3 0 0", "0 3 0 0 0"), "f:6:9: warning: Tutti reads this fifth field"},
+                 {"# ours\nrule-file-version-2\n" + classic, "unless it starts with this header"},
+                 {replaced(classic, "0 0 0 0", "0 42 0 0"),
+                  "no algorithm 42 for alltoall, so this rule is disabled"}}) {
     const RuleFile file = load(text);
     EXPECT_TRUE(is_accepted(file, message));
     EXPECT_TRUE(file.stock_misreads) << text;
@@ -87,7 +87,7 @@ TEST(ClassicFile, TakesTheEvidentMeaningWhereStockMisreads) {
 }
 
 TEST(ClassicFile, SaysWhichCountDisagrees) {
-  for (const auto& [text, message] : Cases{
+  for (const auto& [text, message] : FileCases{
            {replaced(classic, "4\n2\n", "4\n3\n"), "f:5:1: error: this count declares 3 rules, but 2 follow"},
            {replaced(classic, "4\n2\n", "4\n1\n"), "f:5:1: error: this count declares 1 rule, but 2 follow"},
            {replaced(classic, "2\n4\n", "3\n4\n"),
@@ -107,16 +107,16 @@ TEST(ClassicFile, SaysWhichCountDisagrees) {
 
 TEST(ClassicFile, RefusesWhatHasNoEvidentMeaning) {
   for (const auto& [text, message] :
-       Cases{{one_block(7, "0 1 0\n1024 2 0 0 0"), "f:6:1: error: this rule has 3 fields, but needs 4"},
-             {one_block(7, "8 1 0 0"), "must be for message size 0"},
-             {one_block(7, "0 1 0 -1"), "'-1' is negative"},
-             {one_block(7, "0 1 0 0\n1.5k 2 0 0"), "did you mean '1536'?"},
-             {one_block(7, "0 1 0 0\n65,536 2 0 0"), "without commas"},
-             {one_block(7, "0 binomal 0 0"), "did you mean 'binomial'?"},
-             {"rule-file-version-2\n" + one_block(7, "0 binomal 0 0 8"), "did you mean 'binomial'?"},
-             {one_block(7, "0@single 1 0 0"), "unknown layout 'single'"},
-             {one_block(22, "0 1 0 0"), "no collective has the id 22"},
-             {replaced(classic, "3 # alltoall", "altoall"), "did you mean 'alltoall'?"}}) {
+       FileCases{{one_block(7, "0 1 0\n1024 2 0 0 0"), "f:6:1: error: this rule has 3 fields, but needs 4"},
+                 {one_block(7, "8 1 0 0"), "must be for message size 0"},
+                 {one_block(7, "0 1 0 -1"), "'-1' is negative"},
+                 {one_block(7, "0 1 0 0\n1.5k 2 0 0"), "did you mean '1536'?"},
+                 {one_block(7, "0 1 0 0\n65,536 2 0 0"), "without commas"},
+                 {one_block(7, "0 binomal 0 0"), "did you mean 'binomial'?"},
+                 {"rule-file-version-2\n" + one_block(7, "0 binomal 0 0 8"), "did you mean 'binomial'?"},
+                 {one_block(7, "0@single 1 0 0"), "unknown layout 'single'"},
+                 {one_block(22, "0 1 0 0"), "no collective has the id 22"},
+                 {replaced(classic, "3 # alltoall", "altoall"), "did you mean 'alltoall'?"}}) {
     EXPECT_TRUE(is_refused(load(text), message)) << text;
   }
   const RuleFile both = load(replaced(replaced(classic, "4\n2\n", "4\n3\n"), "65536 1", "65536 lineer"));
@@ -128,15 +128,15 @@ TEST(ClassicFile, RefusesWhatHasNoEvidentMeaning) {
 
 TEST(ClassicFile, WarnsOfRulesWithoutEffect) {
   for (const auto& [text, message] :
-       Cases{{one_block(7, "0 1 0 8192"), "ignores the segment size"},
-             {one_block(7, "0 7 8 0"), "it reads coll_tuned_bcast_algorithm_knomial_radix"},
-             {one_block(7, "0 1 0 0\n0 2 0 0"), "f:6:1: warning: this rule is shadowed"},
-             {one_block(7, "0 1 0 0\n64 2 0 0\n8 3 0 0"), "takes effect only from 64"},
-             {one_block(6, "0 1 0 0\n64 2 0 0"), "the message size of barrier is always 0"},
-             {one_block(18, "0 1 0 0"), "left to Open MPI"},
-             {replaced(classic, "65536 1", "65536 5"), "needs exactly 2 ranks"},
-             {"2" + classic.substr(1) + classic.substr(1),
-              "the block for alltoall on line 13 replaces them"}}) {
+       FileCases{{one_block(7, "0 1 0 8192"), "ignores the segment size"},
+                 {one_block(7, "0 7 8 0"), "it reads coll_tuned_bcast_algorithm_knomial_radix"},
+                 {one_block(7, "0 1 0 0\n0 2 0 0"), "f:6:1: warning: this rule is shadowed"},
+                 {one_block(7, "0 1 0 0\n64 2 0 0\n8 3 0 0"), "takes effect only from 64"},
+                 {one_block(6, "0 1 0 0\n64 2 0 0"), "the message size of barrier is always 0"},
+                 {one_block(18, "0 1 0 0"), "tuned has no algorithm 1 for neighbor_allgatherv"},
+                 {replaced(classic, "65536 1", "65536 5"), "needs exactly 2 ranks"},
+                 {"2" + classic.substr(1) + classic.substr(1),
+                  "the block for alltoall on line 13 replaces them"}}) {
     EXPECT_TRUE(is_accepted(load(text), message)) << text;
   }
 }
@@ -198,14 +198,14 @@ TEST(HanFile, ChoosesHanOrTheDefaults) {
   EXPECT_TRUE(is_refused(load(replaced(text, "8\n2\n", "8\n3\n")), "declares 3 rules, but 2 follow"));
 }
 
-const std::string json = R"({"rule_file_version": 3, "module": "tuned", "collectives": {"allreduce": [
+const std::string json_rules = R"({"rule_file_version": 3, "module": "tuned", "collectives": {"allreduce": [
   {"comm_rank_distribution": "single-node", "comm_size_max": 8, "rules": [{"msg_size_min": 64, "alg": "3"},]},
   {"comm_size_min": 4, "rules": [
     {"msg_size_min": 16, "msg_size_max": 31, "alg": 0},
     {"msg_size_max": "inf", "alg": "Rabenseifner",}]}]}})";
 
 TEST(JsonFile, TriesOnlyTheFirstCommunicatorRuleThatFits) {
-  const RuleFile file = load(json);
+  const RuleFile file = load(json_rules);
   EXPECT_EQ(file.messages, "");
   EXPECT_EQ(brief(file.rules),
             "allreduce mode=blocking nodes=1 ranks=..8 bytes=64.. -> recursive_doubling\n"
@@ -215,22 +215,22 @@ TEST(JsonFile, TriesOnlyTheFirstCommunicatorRuleThatFits) {
 }
 
 TEST(JsonFile, ExplainsFaults) {
-  for (const auto& [text, message] :
-       Cases{{replaced(json, "\"alg\": 0", "\"alg\": 77"), "f:4:53: warning: this rule is disabled"},
-             {replaced(json, "\"alg\": 0", "\"segsize\": 0"), "Tutti reads this as 'seg_size'"},
-             {replaced(json, ": 8", ": \"inf\""), "Open MPI 6 reads -1"},
-             {replaced(json, "single-node", "singlenode"), "did you mean 'single-node'?"},
-             {replaced(json, "comm_size_min", "comm_sise_min"), "did you mean 'comm_size_min'?"},
-             {replaced(json, "31", "3"), "its range is empty"}}) {
+  for (const auto& [text, message] : FileCases{
+           {replaced(json_rules, "\"alg\": 0", "\"alg\": 77"), "f:4:53: warning: this rule is disabled"},
+           {replaced(json_rules, "\"alg\": 0", "\"segsize\": 0"), "Tutti reads this as 'seg_size'"},
+           {replaced(json_rules, ": 8", ": \"inf\""), "Open MPI 6 reads -1"},
+           {replaced(json_rules, "single-node", "singlenode"), "did you mean 'single-node'?"},
+           {replaced(json_rules, "comm_size_min", "comm_sise_min"), "did you mean 'comm_size_min'?"},
+           {replaced(json_rules, "31", "3"), "its range is empty"}}) {
     EXPECT_TRUE(is_accepted(load(text), message));
   }
   for (const auto& [text, message] :
-       Cases{{replaced(json, "16,", "16"), "f:4:38: error: bad JSON"},
-             {json.substr(0, json.size() - 1), "f:5:"},
-             {replaced(json, "allreduce", "alreduce"), "did you mean 'allreduce'?"},
-             {replaced(json, "16", "-16"), "is negative"},
-             {replaced(json, "16", "[16]"), "expected a number"},
-             {"{}", "'collectives' is missing"}}) {
+       FileCases{{replaced(json_rules, "16,", "16"), "f:4:38: error: bad JSON"},
+                 {json_rules.substr(0, json_rules.size() - 1), "f:5:"},
+                 {replaced(json_rules, "allreduce", "alreduce"), "did you mean 'allreduce'?"},
+                 {replaced(json_rules, "16", "-16"), "is negative"},
+                 {replaced(json_rules, "16", "[16]"), "expected a number"},
+                 {"{}", "'collectives' is missing"}}) {
     EXPECT_TRUE(is_refused(load(text), message));
   }
 }

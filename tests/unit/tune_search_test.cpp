@@ -223,7 +223,7 @@ TEST(TunerCandidates, NoneProfitsFromAVectorWithFewerElementsThanRanks) {
 
 TEST(TunerCandidates, EachIsAValidRuleThatFitsAnInfoValue) {
   const Layout layout(std::array<std::uint32_t, 4>{0, 0, 1, 1});
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : global_collectives) {
     const CandidateSpace space({2, 2, 4, collective}, layout, {});
     const std::vector<Candidate> field = space.all(collective == barrier ? 0 : 64 * kib);
     EXPECT_FALSE(field.empty());
