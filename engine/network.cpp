@@ -20,7 +20,7 @@ constexpr Bytes piece_within(Bytes limit) {
 }
 
 /// How far a sender may get ahead of its receiver, where Open MPI stores all that comes early.
-constexpr Bytes most_ahead = Bytes{1} << 20;
+constexpr Bytes most_ahead = Bytes{4} << 20;
 
 }  // namespace
 
@@ -62,7 +62,7 @@ Bytes Network::piece_for(const Transfer& transfer, int rank, Bytes from) const {
   if (limit != 0 && (transfer.data == nullptr || handling.goes_in_pieces(size, limit)))
     return piece_within(limit);
   return transfer.data != nullptr || (from == 0 && transfer.as_elements()) ? unbounded
-                                                                           : piece_within(most_ahead / 4);
+                                                                           : piece_within(most_ahead / 16);
 }
 
 [[gnu::noinline]] void Network::send(Transfer& transfer, int rank, int tag, Bytes from) {

@@ -133,9 +133,8 @@ bool Transport::has_room(Link& link) {
     if ((is_monitored_ && !handling.is_for_shared_memory) || length > chunks_->size()) break;
     if (transfer.done == 0 && is_lent(transfer.size, handling) && can_be_lent(transfer))
       return announce_rest(transfer, lent), true;
-    // Late ranks may hold all the warm chunks, but every send can have one more.
     if (!push_fragment(transfer, length, false) &&
-        (has_unread_fragment(transfer) || !push_fragment(transfer, length, true))) {
+        !(may_go_cold(transfer) && push_fragment(transfer, length, true))) {
       // A shorter message would run ahead through Open MPI, and a lent one does not.
       const bool can_lend = transfer.size > chunks_->size() && can_be_lent(transfer);
       if (!gives_up_on_chunks(transfer, can_lend)) return false;
@@ -149,6 +148,12 @@ bool Transport::has_room(Link& link) {
   return true;
 }
 
+/// Late ranks may hold all the warm chunks, but every send can have one more. The segments of a call that is
+/// left alone go as far ahead as there is room.
+bool Transport::may_go_cold(const Transfer& transfer) const {
+  return !has_unread_fragment(transfer) || (!is_attended && transfer.size <= 4 * chunks_->size());
+}
+
 bool Transport::gives_up_on_chunks(const Transfer& transfer, bool can_lend) {
   if (can_lend && !is_attended) return true;
   // Its one receiver is late, and makes room by itself when it comes.
@@ -158,8 +163,8 @@ bool Transport::gives_up_on_chunks(const Transfer& transfer, bool can_lend) {
 }
 
 /// False while there is no room in the chunks.
-bool Transport::push_fragment(Transfer& transfer, Bytes length, bool may_go_cold) {
-  const Offset place = length <= most_inside ? 0 : chunks_->take(length, may_go_cold);
+bool Transport::push_fragment(Transfer& transfer, Bytes length, bool goes_cold) {
+  const Offset place = length <= most_inside ? 0 : chunks_->take(length, goes_cold);
   if (place == 0 && length > most_inside) return false;
   std::array<std::byte, most_inside> tiny;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
   std::byte* const target = place == 0 ? tiny.data() : own_->data() + place;

@@ -85,7 +85,8 @@ class Transport {
   Bytes fragment_of(const Handling& handling) const;
   void post_in_chunk(Link& link, std::uint64_t key, Offset place, Bytes size, bool is_last);
   bool push(Transfer& transfer, Bytes most);
-  bool push_fragment(Transfer& transfer, Bytes length, bool may_go_cold);
+  bool push_fragment(Transfer& transfer, Bytes length, bool goes_cold);
+  bool may_go_cold(const Transfer& transfer) const;
   bool gives_up_on_chunks(const Transfer& transfer, bool can_lend);
   void announce_rest(Transfer& transfer, Envelope::Kind kind);
   bool has_room(Link& link);

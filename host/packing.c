@@ -16,8 +16,6 @@ struct conversion {
 /* Elements may lie at absolute addresses, from MPI_BOTTOM, so they are numbers and not pointers. */
 typedef uintptr_t address;
 
-enum { line = 64, longest_prefetched = 16 << 10 };
-
 static size_t least(size_t left, size_t right) { return left < right ? left : right; }
 
 [[gnu::always_inline]] static inline void copy_each(address to, ptrdiff_t to_stride, address from,
@@ -25,24 +23,8 @@ static size_t least(size_t left, size_t right) { return left < right ? left : ri
   for (; count > 0; --count, to += to_stride, from += from_stride) memcpy((void*)to, (void*)from, length);
 }
 
-/* The processor's own prefetcher loses the trail at each hole. */
-static void copy_lines(address to, ptrdiff_t to_stride, address from, ptrdiff_t from_stride, size_t length,
-                       size_t count) {
-  const ptrdiff_t ahead = (ptrdiff_t)(2048 / length + 1);
-  for (; count > 0; --count, to += to_stride, from += from_stride) {
-    for (size_t at = 0; at + line < length; at += line) {
-      __builtin_prefetch((void*)(from + ahead * from_stride + at));
-      __builtin_prefetch((void*)(to + ahead * to_stride + at));
-      memcpy((void*)(to + at), (void*)(from + at), line);
-    }
-    memcpy((void*)(to + length - line), (void*)(from + length - line), line);
-  }
-}
-
 static void copy_strided(address to, ptrdiff_t to_stride, address from, ptrdiff_t from_stride, size_t length,
                          size_t count) {
-  if (length >= line && length <= longest_prefetched && count > 1)
-    return copy_lines(to, to_stride, from, from_stride, length, count);
   /* A fixed length compiles to a move instead of a call. */
   switch (length) {
     case 1: return copy_each(to, to_stride, from, from_stride, 1, count);
