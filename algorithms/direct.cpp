@@ -25,14 +25,16 @@ void exchange(Plan& plan, const Task& task, int most, BlockFor block_for) {
   };
   const auto send = [&](int step) { sent[step] = plan.send(group[me + step], block_for(me + step)); };
 
-  for (int step = 1; step <= window; ++step) receive(step);
+  // Sends come first. The answer that a receive gives to a waiting sender would let that rank's data go ahead
+  // of its answer to this rank's send, and the two directions would take turns.
   for (int step = 1; step <= window; ++step) send(step);
+  for (int step = 1; step <= window; ++step) receive(step);
   plan.copy(task.outputs[me], block_for(me));
   for (int step = window + 1; step <= steps; ++step) {
     plan.wait_receives(received[step - window]);
     plan.wait_sends(sent[step - window]);
-    receive(step);
     send(step);
+    receive(step);
   }
   plan.wait();
   plan.handling = {};

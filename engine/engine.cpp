@@ -71,6 +71,7 @@ bool Engine::progress() {
   const bool is_shared = is_crowded();
   ++waiting_;
   const Algorithm& algorithm = *operation.decision().whole->algorithm;
+  bool has_ever_moved = false;
   for (unsigned turns = 1; !operation.has_ended(); ++turns) {
     const bool needs_open_mpi = transport_.waits_for_open_mpi();
     transport_.is_attended = true;
@@ -84,13 +85,15 @@ bool Engine::progress() {
     }
     if (has_moved) {
       turns = 0;
+      has_ever_moved = true;
       continue;
     }
     const bool is_long = turns > (is_shared ? yields_without_progress : turns_without_progress);
     // After a stage on the node, other nodes' messages are often there. After a flat plan's own sends, the
     // peers on this core must run first.
-    const bool looks_first =
-        turns == 1 && needs_open_mpi && (algorithm.has_stages || algorithm.is_for_shared_memory);
+    const bool looks_first = turns == 1 && needs_open_mpi &&
+                             (algorithm.has_stages || algorithm.is_for_shared_memory ||
+                              (has_ever_moved && transport_.is_streaming()));
     // Open MPI yields only when it finds nothing to do.
     const bool leaves_yielding = is_long && !needs_open_mpi && tutti_host_yields_when_idle();
     if (threads_enabled) mutex.unlock();

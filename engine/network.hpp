@@ -32,6 +32,8 @@ class Network {
   void receive(Transfer& transfer, int tag, std::optional<Bytes> coming = std::nullopt);
 
   bool is_idle() const { return messages_.empty(); }
+  /// A long message is under way, so more is likely to come at once.
+  bool is_streaming() const { return open_ != 0; }
   /// Says whether any piece has ended.
   bool poll();
 

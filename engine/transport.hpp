@@ -57,6 +57,7 @@ class Transport {
 
   bool is_idle() const { return active_.empty() && network_.is_idle(); }
   bool waits_for_open_mpi() const { return !network_.is_idle(); }
+  bool is_streaming() const { return network_.is_streaming(); }
   /// For a caller that is about to spin.
   void prefetch() const;
 
