@@ -18,8 +18,8 @@ void exchange(Plan& plan, const Task& task, int most, BlockFor block_for) {
   const int window = most == 0 ? steps : std::min(most, steps);
   List<Plan::Ticket> received(group.size);
   List<Plan::Ticket> sent(group.size);
-  plan.handling = {.fragment = has_common_size(task.collective) ? 0 : task[Parameter::segment],
-                   .is_two_way = true};
+  plan.handling.fragment = has_common_size(task.collective) ? 0 : task[Parameter::segment];
+  if (plan.handling.fragment != 0) plan.handling.is_eager = true;
   const auto receive = [&](int step) {
     received[step] = plan.receive(group[me - step], task.outputs[me - step]);
   };
@@ -37,7 +37,6 @@ void exchange(Plan& plan, const Task& task, int most, BlockFor block_for) {
     receive(step);
   }
   plan.wait();
-  plan.handling = {};
 }
 
 void alltoall(Plan& plan, const Task& task, int most) {
@@ -86,7 +85,6 @@ void reduce_scatter_pairwise(Plan& plan, const Task& task) {
   for (Region& landing : landings) landing = plan.scratch(task.output.size());
   List<Plan::Ticket> received(window);
 
-  plan.handling.is_two_way = true;
   Region partial = task.inputs[me];
   for (int first = 1; first <= steps; first += window) {
     const int batch = std::min(window, group.size - first);
@@ -99,7 +97,6 @@ void reduce_scatter_pairwise(Plan& plan, const Task& task) {
     }
     plan.wait();
   }
-  plan.handling = {};
   plan.copy(task.output, partial);
 }
 

@@ -50,6 +50,8 @@ inline ParameterSpec requests(std::uint64_t preset) {
 inline constexpr ParameterSpec fanout{Parameter::fanout, 4, 1, 32, "number of chains"};
 inline constexpr ParameterSpec announce{
     Parameter::announce, 0, 0, 1, "1: the root first tells its size, so that receivers may name more room"};
+inline constexpr ParameterSpec eager{
+    Parameter::eager, 0, 0, 1, "1: between nodes, even long messages go in pieces that need no handshake"};
 inline ParameterSpec stretch(bool preset) {
   return {Parameter::stretch, preset, 0, 1,
           "1: a nonblocking or persistent call has at most 4 segments, all in flight"};

@@ -22,24 +22,13 @@ void send_to_neighbours(Plan& plan, const Task& task, const Neighbourhood& neigh
   }
 }
 
-void receive_from_neighbours(Plan& plan, const Task& task, const Neighbourhood& neighbourhood) {
-  for (const auto& [rank, block] : neighbourhood.receives) plan.receive(rank, task.outputs[block]);
-}
-
 [[gnu::flatten]] void along_edges(Plan& plan, const Task& task) {
   const Neighbourhood& neighbourhood = *task.schedule->call().neighbourhood;
-  plan.handling.is_two_way = true;
-  receive_from_neighbours(plan, task, neighbourhood);
+  plan.handling.is_for_shared_memory = task.schedule->decision().whole->algorithm->is_for_shared_memory;
+  plan.handling.fragment = task.schedule->fragment();
+  plan.handling.single_copy = task[Parameter::single_copy];
   send_to_neighbours(plan, task, neighbourhood);
-}
-
-[[gnu::flatten]] void along_edges_on_a_node(Plan& plan, const Task& task) {
-  const Neighbourhood& neighbourhood = *task.schedule->call().neighbourhood;
-  plan.handling = {.is_for_shared_memory = true,
-                   .fragment = task.schedule->fragment(),
-                   .single_copy = task[Parameter::single_copy]};
-  send_to_neighbours(plan, task, neighbourhood);
-  receive_from_neighbours(plan, task, neighbourhood);
+  for (const auto& [rank, block] : neighbourhood.receives) plan.receive(rank, task.outputs[block]);
 }
 
 }  // namespace
@@ -55,7 +44,7 @@ Entries neighbourhood_entries(Collective collective) {
            .is_direct = always},
           shm_entry(collective,
                     {.name = "shm",
-                     .write = along_edges_on_a_node,
+                     .write = along_edges,
                      .summary = "shared memory: every rank reads its blocks from its neighbours",
                      .cost = "1 hop a segment",
                      .is_direct = always},

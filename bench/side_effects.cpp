@@ -100,11 +100,13 @@ void time_beside_barrier(int count, const std::string& what, const std::function
 void traffic_to_a_waiting_rank(int count) {
   require(ranks > 1, "waiting needs two ranks");
   for (const int bytes : {8, 64 << 10}) {
-    std::vector<char> data(std::size_t{1} * bytes * count, 'x');
-    std::vector<MPI_Request> receives(rank == 1 ? count : 0);
+    // A thousand short ones take no longer than one of the scheduler's turns.
+    const int messages = bytes == 8 ? 100 * count : count;
+    std::vector<char> data(std::size_t{1} * bytes * messages, 'x');
+    std::vector<MPI_Request> receives(rank == 1 ? messages : 0);
     for (std::size_t index = 0; index < receives.size(); ++index)
       MPI_Irecv(&data[index * bytes], bytes, MPI_CHAR, 0, 0, MPI_COMM_WORLD, &receives[index]);
-    time_beside_barrier(count, std::format("an MPI_Isend of {} bytes and its wait", bytes), [&] {
+    time_beside_barrier(messages, std::format("an MPI_Isend of {} bytes and its wait", bytes), [&] {
       MPI_Request request = MPI_REQUEST_NULL;
       MPI_Isend(data.data(), bytes, MPI_CHAR, 1, 0, MPI_COMM_WORLD, &request);
       MPI_Wait(&request, MPI_STATUS_IGNORE);

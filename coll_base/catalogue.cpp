@@ -63,8 +63,8 @@ std::string spell(const Algorithm& algorithm, const Parameters& parameters) {
   for (const ParameterSpec& spec : algorithm.parameters) {
     const std::uint64_t value = parameters[spec.parameter];
     // These are rarely set, and only clutter a trace at their presets.
-    constexpr EnumSet rare{Parameter::window, Parameter::single_copy, Parameter::announce,
-                           Parameter::stretch};
+    constexpr EnumSet rare{Parameter::window, Parameter::single_copy, Parameter::announce, Parameter::stretch,
+                           Parameter::eager};
     if (rare.contains(spec.parameter) && value == spec.preset) continue;
     text += std::format(" {}={}", name_of(spec.parameter),
                         is_size(spec.parameter) ? spell_size(value) : std::to_string(value));

@@ -19,12 +19,13 @@ enum class Parameter : std::uint8_t {
   aggregate,
   single_copy,
   announce,
-  stretch
+  stretch,
+  eager
 };
 
-inline constexpr std::array<std::string_view, 10> parameter_names{
-    "segment", "window",    "radix",       "fanout",   "requests",
-    "lanes",   "aggregate", "single_copy", "announce", "stretch"};
+inline constexpr std::array<std::string_view, 11> parameter_names{
+    "segment",   "window",      "radix",    "fanout",  "requests", "lanes",
+    "aggregate", "single_copy", "announce", "stretch", "eager"};
 inline constexpr auto all_parameters = first_values<Parameter, parameter_names.size()>();
 
 constexpr std::string_view name_of(Parameter parameter) { return parameter_names[index_of(parameter)]; }

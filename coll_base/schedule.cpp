@@ -159,7 +159,7 @@ template <bool Deals, bool Collects>
     task.input = Collects && call.in_place ? task.outputs[site_->rank] : slice.single(source);
   if constexpr (!Collects)
     task.output = Deals && call.in_place ? task.inputs[site_->rank] : slice.single(Buffer::output);
-  plan.handling = {};
+  plan.handling = {.is_eager = task[Parameter::eager] != 0};
   // A blocking scatter of nothing gets here only if its ranks have named room all the same.
   plan.sends_empty =
       (Deals || Collects) && ((sends_empty_blocks(call.collective, call.mode) && !task.exchanges_in_place) ||

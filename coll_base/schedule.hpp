@@ -74,6 +74,12 @@ class Schedule {
   int phases() const { return decision_.whole->algorithm->phases; }
   /// What the rule's `segment` comes to, for an algorithm that leaves the cutting to the transport.
   Bytes fragment() const { return fragment_; }
+  /// Whether the segment's messages must wait for their receivers. Otherwise a late rank would have to store
+  /// a whole call that comes in short segments.
+  bool is_checkpoint(std::uint64_t segment) const {
+    constexpr Bytes interval = Bytes{2} << 20;
+    return segment >= max_window && segment / window_ * segment_bytes_ % interval < segment_bytes_;
+  }
   /// Whether a bcast of the root's size, with the same decision, must come first.
   bool announces_size() const;
 

@@ -31,14 +31,13 @@ struct Handling {
   bool is_buffered = false;
   Bytes fragment = 0;     ///< the most in one fragment or piece; 0 is no limit
   Bytes single_copy = 0;  ///< from this size, the receiver reads the sender's memory; 0 is never
-  /// As much data is likely to be coming the other way.
-  bool is_two_way = false;
+  bool is_eager = false;  ///< the parameter of that name
   [[no_unique_address]] Fieldwise fieldwise{};
 
   /// Whether to cut it into pieces that each leave without a handshake. A handshake matters little to a long
-  /// message, unless its answer has to queue behind other data.
+  /// message, unless its answer has to queue behind other data, and each piece costs its receiver a copy.
   constexpr bool goes_in_pieces(Bytes size, Bytes eager_limit) const {
-    return is_two_way || size <= 3 * eager_limit;
+    return is_eager || size <= 3 * eager_limit;
   }
 };
 

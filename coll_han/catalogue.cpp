@@ -7,6 +7,12 @@
 namespace tutti {
 namespace {
 
+/// Links carry as much one way as the other.
+constexpr bool is_two_way(Collective collective) {
+  using enum Collective;
+  return !is_rooted(collective) && !EnumSet{barrier, scan, exscan}.contains(collective);
+}
+
 algorithms::Entries entries_of(Collective collective) {
   using namespace algorithms;  // NOLINT(google-build-using-namespace): it names one function of each file
   Entries entries = is_neighbourhood(collective) ? neighbourhood_entries(collective) : Entries();
@@ -25,6 +31,8 @@ algorithms::Entries entries_of(Collective collective) {
     entry.collective = collective;
     if (entry.find(Parameter::window) != nullptr)
       entry.parameters.push_back(stretch(entry.is_for_shared_memory || entry.has_stages));
+    const bool sends_messages = entry.write != nullptr && !entry.is_for_shared_memory && !entry.has_stages;
+    if (sends_messages && is_two_way(collective)) entry.parameters.push_back(eager);
   }
   return entries;
 }

@@ -51,7 +51,9 @@ Task Hierarchy::between_ranks() const {
 }
 
 void Hierarchy::run(const Task& task) const {
+  plan_.handling = {.is_eager = task[Parameter::eager] != 0};
   task_.schedule->decision().inter->algorithm->write(plan_, task);
+  plan_.handling = {};
 }
 
 }  // namespace tutti::han

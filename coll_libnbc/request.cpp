@@ -33,7 +33,10 @@ MPI_Request Request::hand_out(bool is_persistent) noexcept {
   return handle_;
 }
 
-void Request::on_end() { path_.finish(*this); }
+void Request::on_end() {
+  buffers().drop_kept_input();
+  path_.finish(*this);
+}
 
 void Request::complete(int error) {
   tutti_host_complete_request(handle_, error, send_types_.empty() ? nullptr : send_types_.data(),

@@ -150,7 +150,6 @@ void Buffers::describe(const tutti_arguments& arguments, Mode mode, Communicator
 }
 
 [[gnu::noinline]] void Buffers::keep_short_input(int ranks) {
-  constexpr Offset longest = 4 << 10;  // Open MPI's eager limit on a node
   if (!input_.is_dense || input_.start == nullptr || call_.in_place || output_overlaps_input_) return;
   const bool has_many =
       EnumSet{Collective::alltoall, Collective::reduce_scatter_block}.contains(call_.collective) ||
@@ -162,7 +161,7 @@ void Buffers::describe(const tutti_arguments& arguments, Mode mode, Communicator
     first = std::min(first, block.offset);
     end = std::max(end, block.offset + static_cast<Offset>(block.size));
   }
-  if (end <= first || end - first > longest) return;
+  if (end <= first || end - first > longest_kept) return;
   kept_input_ = Loan(end - first);
   std::memcpy(kept_input_.data(), displaced(input_.start, first), end - first);
   starts_[index_of(Buffer::input)] = displaced(kept_input_.data(), -first);

@@ -35,6 +35,9 @@ class Buffers {
   /// nonblocking call returns, and programs such as DOLFINx pass a local variable that is gone before the
   /// wait.
   void keep_short_input(int ranks);
+  void drop_kept_input() { kept_input_ = {}; }
+  /// Open MPI's eager limit on a node.
+  static constexpr Offset longest_kept = 4 << 10;
 
   /// Null unless the bytes lie in one piece.
   std::byte* address(const Range& range) {

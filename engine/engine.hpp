@@ -14,7 +14,10 @@ class Engine {
   /// On a crowded node, which has more ranks than cores, waiting must yield. The rest is for the transport.
   template <class... Arguments>
   explicit Engine(bool is_crowded, Arguments&&... arguments)
-      : transport_(std::forward<Arguments>(arguments)...), is_crowded_(is_crowded) {}
+      : transport_(std::forward<Arguments>(arguments)...), is_crowded_(is_crowded) {
+    // Whether a call needs this much depends on timing, so it is there from the start.
+    Recycler::take_back(Recycler::lend(Buffers::longest_kept));
+  }
 
   /// Guards the engine, its operations and the recycler. It is recursive because sending can turn Open MPI's
   /// progress loop, which can start a call.

@@ -104,11 +104,12 @@ void Network::send_piece(Message& message, std::size_t window) {
     }
   }
   // Such a piece ends only when the receiver has got to it, and holds the window until then.
-  const bool is_synchronous = left / message.longest_piece > window &&
-                              message.offset / message.longest_piece % divide_up(window, 4UZ) == 0;
+  const bool is_checkpoint = left / message.longest_piece > window &&
+                             message.offset / message.longest_piece % divide_up(window, 4UZ) == 0;
   message.pieces.reserve(std::bit_ceil(message.pieces.size() + 1));
-  const int error = tutti_host_send(transfer.address.comm, source.first, source.count, source.type,
-                                    message.rank, message.tag, is_synchronous, &piece.handle);
+  const int error = tutti_host_send(
+      transfer.address.comm, source.first, source.count, source.type, message.rank, message.tag,
+      is_checkpoint || (transfer.is_synchronous && message.offset == 0), &piece.handle);
   if (error != MPI_SUCCESS) transfer.error = error;
   if (piece.handle != nullptr) message.pieces.push_back(std::move(piece));
   message.offset += length;

@@ -168,6 +168,7 @@ inline void Track::send_to(std::span<const Transfer::Peer> peers, Region& source
     message.peers = message.several;
   }
   message.handling = how;
+  message.is_synchronous = operation_.schedule().is_checkpoint(segment_);
   operation_.engine().transport().send(message);
 }
 

@@ -63,6 +63,7 @@ struct Transfer : FromRecycler {
   Bytes unit = 1;  ///< fragments hold whole elements of this size
   Handling handling;
   Clock::duration* copying = nullptr;  ///< for a profile
+  bool is_synchronous = false;         ///< through Open MPI, it ends only once its receiver has got to it
   int error = MPI_SUCCESS;
 
   // The transport's books.

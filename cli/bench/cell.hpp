@@ -25,6 +25,7 @@ struct Variation {
   bool strided = false;
   bool user_operation = false;
   bool uneven = false;
+  bool sparse = false;
   bool fresh_buffers = false;
   bool varies = false;  ///< each call has sizes of its own
   std::uint64_t seed = 1;

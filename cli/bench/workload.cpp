@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "coll_base/neighbourhood.hpp"
+#include "coll_base/region.hpp"
 
 namespace tutti::bench {
 namespace {
@@ -99,8 +100,15 @@ Workload::Workload(const Cell& cell, const Variation& variation, int rank, int r
 }
 
 BlockSizes Workload::sizes_of(const std::vector<int>& by_rank) const {
-  BlockSizes sizes{.own = by_rank[rank_], .displacements = std::vector<int>(peers_.size())};
-  for (const int peer : peers_) sizes.counts.push_back(by_rank[peer]);
+  const auto count_of = [&](int peer) {
+    if (!variation_.sparse || !is_irregular(cell_.collective)) return by_rank[peer];
+    const bool is_partner = is_personalised(cell_.collective)
+                                ? wrap(peer - rank_, ranks_) == 1 || wrap(rank_ - peer, ranks_) == 1
+                                : peer % 4 == 1;
+    return is_partner ? by_rank[peer] : 0;
+  };
+  BlockSizes sizes{.own = count_of(rank_), .displacements = std::vector<int>(peers_.size())};
+  for (const int peer : peers_) sizes.counts.push_back(count_of(peer));
   if (!is_vector(cell_.collective))
     std::exclusive_scan(sizes.counts.begin(), sizes.counts.end(), sizes.displacements.begin(), 0);
   for (const int start : sizes.displacements) {

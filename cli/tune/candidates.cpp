@@ -21,6 +21,7 @@ std::vector<std::uint64_t> values_to_try(Parameter parameter) {
     case Parameter::lanes: return {1, 2, 4, 8, 16};
     case Parameter::aggregate: return {0, kib, 16 * kib, 128 * kib};
     case Parameter::single_copy: return {0, 16 * kib};
+    case Parameter::eager: return {0, 1};
     case Parameter::announce:
     case Parameter::stretch: break;  // not a matter of speed
   }

@@ -76,6 +76,7 @@ Shortlist::Entry Shortlist::appraise(const Rules& setup) const {
     figures.insert(figures.end(),
                    {std::min(rule.parameters[Parameter::window], cost.segments),
                     if_below(Parameter::requests, cost.busiest_rank.messages),
+                    largest_piece > Machine().eager_limit ? rule.parameters[Parameter::eager] : 0,
                     if_below(Parameter::single_copy, largest_piece + 1),
                     if_below(Parameter::segment, rule.algorithm->is_for_shared_memory ? largest_piece : 0)});
   }

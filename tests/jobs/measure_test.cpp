@@ -25,7 +25,7 @@ class BenchVariation : public testing::TestWithParam<std::string> {};
 TEST_P(BenchVariation, EveryCallInEveryModeIsRight) {
   const Outcome job = run(tutti_job(one_host(3), "bench --sizes 12,13,20000 " + GetParam() + briefly));
   EXPECT_TRUE(job.succeeded());
-  EXPECT_EQ(job.lines_with(",1,3,3,\"tutti\",1,").size(), (16 * 3 + 1) * 3) << job;
+  EXPECT_EQ(job.lines_with(",1,3,3,\"tutti\",1,").size(), (21 * 3 + 1) * 3) << job;
   EXPECT_TRUE(job.never_says("false"));
 }
 
@@ -33,7 +33,7 @@ TEST_P(BenchVariation, EveryCallInEveryModeIsRight) {
 INSTANTIATE_TEST_SUITE_P(Bench, BenchVariation,
                          testing::Values("--uneven --outstanding 2 --user-op --overlap 1 --polls 1",
                                          "--contenders tutti --in-place --uneven --strided --fresh",
-                                         "--contenders tutti --cycle --root 2",
+                                         "--contenders tutti --cycle --sparse --root 2",
                                          "--contenders repeated,tutti --vary --seed 7 --in-place --strided",
                                          "--vary --cold 64K --communicators 5 --outstanding 4",
                                          "--contenders tutti --split --lifetime 3"));

@@ -12,8 +12,10 @@ std::string released(std::string_view name) { return source_file(std::format("te
 Outcome run_tutti(const std::string& arguments) { return run_shell(quote(built("tutti")) + ' ' + arguments); }
 
 TEST(ReleasedFiles, RulesStillApply) {
-  for (const auto& [name, line] : {std::pair{"typed.rules", 5}, {"converted.rules", 4}}) {
-    EXPECT_TRUE(run_tutti("check " + quote(released(name))).says("native format, 25 rules"));
+  // The typed file has a `*`, which also covers the five neighbourhood collectives.
+  for (const auto& [name, line, rules] : {std::tuple{"typed.rules", 5, 30}, {"converted.rules", 4, 25}}) {
+    EXPECT_TRUE(
+        run_tutti("check " + quote(released(name))).says(std::format("native format, {} rules", rules)));
     const Outcome job =
         run({.command = one_call("bcast"),
              .mca = {traced, {"coll_tutti_strict", "1"}, {"coll_tutti_rules_filename", released(name)}}});

@@ -17,6 +17,8 @@ int lowest_tag_sent(void);
 void watch_operands(MPI_Op op);
 int aliased_reductions(void);
 
+bool completes_requests_behind_a_release_barrier(MPI_Comm comm);
+
 /* False under AddressSanitizer, which has an allocator of its own. */
 bool can_watch_allocations(void);
 /* Counts the allocations of Tutti's component from now on. The `failing`-th fails; 0 is none. */

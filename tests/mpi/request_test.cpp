@@ -2,6 +2,7 @@
 #include <deque>
 #include <thread>
 
+#include "tests/mpi/probes.h"
 #include "tests/mpi/suite.hpp"
 
 namespace tutti::test {
@@ -202,6 +203,10 @@ TEST(Threads, CollectivesRunOnDifferentCommunicatorsAtOnce) {
       for (int round = 0; round < 10; ++round) run_case({.mode = Mode::nonblocking}, duplicate(comm));
     });
   }
+}
+
+TEST(Requests, AreMarkedCompleteBehindAReleaseBarrier) {
+  EXPECT_TRUE(completes_requests_behind_a_release_barrier(world()));
 }
 
 // The standard forbids this, but stock serves it and DOLFINx does it.
