@@ -77,8 +77,7 @@ void add_variations(CLI::App& command, bench::Variation& variation) {
   group.add_flag("--user-op", variation.user_operation, "Reduce with a user operation");
   auto* uneven = group.add_flag("--uneven", variation.uneven,
                                 "Give the v and w forms blocks of 0.5 and 1.5 times the size");
-  auto* sparse = group.add_flag("--sparse" In the v and w forms, leave most blocks empty
-                                "Give the v and w forms blocks of 0.5 and 1.5 times the size");
+  group.add_flag("--sparse", variation.sparse, "Leave most blocks of the v and w forms empty");
   group.add_flag("--fresh", variation.fresh_buffers, "Allocate new buffers for every call");
   auto* vary =
       group.add_flag("--vary", variation.varies, "Draw each call's sizes, from 0.5 to 1.5 times the size")

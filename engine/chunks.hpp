@@ -2,6 +2,7 @@
 // again once all its readers have released it.
 #pragma once
 
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,11 @@ class Chunks {
         size_(arena.header().chunk_size),
         next_(first_),
         end_(first_ + static_cast<Offset>(size_)),
-        needed_until_(arena.header().chunks * links.size()) {}
+        needed_until_(arena.header().chunks * links.size()) {
+    // Short messages go round these, and a page fault would cost each as much as dozens of calls.
+    const Bytes in_first_round = std::min<Bytes>(recent_.size() + 1, arena.header().chunks) * size_;
+    std::memset(arena.data() + first_, 0, in_first_round);
+  }
 
   Bytes size() const { return size_; }
   /// Where the next payload goes, if it fits the current chunk.
