@@ -63,6 +63,9 @@ include tests/tests.am
 include tests/start_up.am
 include packaging/packaging.am
 
+distclean-local:
+	rm -rf ompi-headers
+
 # Most of a file's compile time goes into library templates that its neighbours need too. So joined/NAME.cpp includes
 # all of NAME_parts, and their private names must differ.
 JOINED = unit_tests job_tests commands suite rules component tune verify report measure algorithms engine threads \

@@ -22,6 +22,7 @@ AS_IF([test -z "$PKG_CONFIG"], [TUTTI_MISSING([pkg-config], [pkg-config])])
 TUTTI_OPEN_MPI
 TUTTI_REQUIRE([PMIX], [pmix], [PMIx], [libpmix-dev])
 TUTTI_REQUIRE([HWLOC], [hwloc], [hwloc], [libhwloc-dev])
+TUTTI_CHECK_FIT
 
 AC_LANG_PUSH([C++])
 TUTTI_REQUIRE_HEADER([CLI/Version.hpp], [CLI11], [libcli11-dev])

@@ -42,6 +42,7 @@ void expose_component() {
 
 void run_program(const std::vector<std::string>& command) {
   expose_component();
+  setenv(started_by_tutti_run, "1", 1);
   std::vector<std::string> words = command;
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);

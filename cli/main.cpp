@@ -25,6 +25,7 @@ int main(int argc, char** argv) try {
   tutti::cli::add_rule_commands(app, code);
   tutti::cli::add_measure_commands(app, code);
   tutti::cli::add_report_command(app);
+  tutti::cli::add_doctor_command(app, code);
 
   try {
     app.parse(argc, argv);

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "coll_base/rules/words.hpp"
+#include "coll_base/spell_ranks.hpp"
 #include "component/greetings.hpp"
 #include "component/host_text.hpp"
 #include "component/job.hpp"

@@ -10,6 +10,7 @@
 #include "coll_base/rules/words.hpp"
 #include "component/bypass.hpp"
 #include "component/stop.hpp"
+#include "host/search_path.h"
 #include "host/start_up.h"
 
 namespace tutti::component {
@@ -83,6 +84,7 @@ void Job::join(MPI_Comm comm) {
   const std::scoped_lock lock(mutex_);
   // A later session can raise the thread level, and it makes a communicator before it calls a collective.
   if (!engine::threads_enabled) engine::threads_enabled = tutti_host_uses_threads();
+  if (!engine::devices_enabled) engine::devices_enabled = tutti_host_supports_devices();
   if (!std::exchange(has_joined_, true)) {
     meet_the_others(cards ? *cards : cards.emplace(process_.rank, card_), roll_call);
     report_start();
@@ -138,7 +140,8 @@ void Job::report_start() {
   const bool speaks = process_.rank == 0;
   if (speaks && obstacle_.empty() && priority_ >= 0) complaints_.messages += describe_han_settings(priority_);
   report(complaints_, speaks);
-  if (speaks && !obstacle_.empty() && rules_.loaded().has_native_rules) {
+  const bool is_expected = rules_.loaded().has_native_rules || std::getenv(started_by_tutti_run) != nullptr;
+  if (speaks && !obstacle_.empty() && is_expected && priority_ >= 0) {
     std::print(stderr, "tutti: the rules do not apply to this job, which runs on the stock components: {}\n",
                obstacle_);
   }

@@ -43,6 +43,10 @@ class Job {
   /// Prints diagnostics once, and stops a strict job on errors.
   void report(const LoadedRules& loaded, bool speaks) const;
 
+  /// The topic, the finding, and its fix if it is a problem.
+  using Note = std::function<void(const char*, const std::string&, const char*)>;
+  void diagnose(const Note& note);
+
   /// Null for a communicator that spans jobs.
   std::shared_ptr<const Membership> membership_of(MPI_Comm comm, int rank, int size);
   void forget(MPI_Comm comm, std::shared_ptr<const Membership> membership);
@@ -58,6 +62,7 @@ class Job {
   void meet_the_others(CardReader& cards, const std::optional<NodeIds>& roll_call);
   void start_engine();
   void report_start();
+  void diagnose_node(const Note& note);
 
   tutti_host_process process_{};
   int priority_;

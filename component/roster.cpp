@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "coll_base/join.hpp"
+#include "coll_base/spell_ranks.hpp"
 #include "component/stop.hpp"
 
 namespace tutti::component {

@@ -2,15 +2,10 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
 
 namespace tutti::component {
-
-/// "ranks 0-3, 8"
-std::string spell_ranks(std::span<const std::uint32_t> ranks);
 
 /// How long a process leaves it to another to speak.
 inline constexpr std::chrono::seconds time_to_speak{10};

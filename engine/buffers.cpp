@@ -147,6 +147,23 @@ void Buffers::describe(const tutti_arguments& arguments, Mode mode, Communicator
   } else if (call_.collective != Collective::barrier) {
     describe_blocks(arguments, rank, ranks);
   }
+  if (devices_enabled) [[unlikely]]
+    find_devices();
+}
+
+// Only this rank's way to its bytes changes, so ranks may differ in where their buffers are.
+[[gnu::noinline]] void Buffers::find_devices() {
+  for (const Buffer buffer : {Buffer::input, Buffer::output}) {
+    Side& side = side_of(buffer);
+    for (Packing& block : side.by_block) {
+      block.is_on_device = block.type.size != 0 &&
+                           tutti_host_is_on_device(displaced(block.origin, block.type.true_lower_bound));
+    }
+    if (!tutti_host_is_on_device(side.start)) continue;
+    if (side.whole.type.size == 0) side.whole = {Datatype(MPI_BYTE), side.start};
+    side.whole.is_on_device = true;
+    is_dense_[index_of(buffer)] = side.is_dense = false;
+  }
 }
 
 [[gnu::noinline]] void Buffers::keep_short_input(int ranks) {
@@ -174,7 +191,10 @@ std::pair<Packing&, Offset> Buffers::packing_of(const Range& range) {
 }
 
 [[gnu::noinline]] std::byte* Buffers::address_among_holes(const Range& range) {
-  if (range.size == 0) return nullptr;
+  return range.size == 0 || is_on_device(range) ? nullptr : address_if_contiguous(range);
+}
+
+std::byte* Buffers::address_if_contiguous(const Range& range) {
   const auto [packing, offset] = packing_of(range);
   const Datatype& type = packing.type;
   if (type.is_dense()) return displaced(packing.origin, type.true_lower_bound + offset);
@@ -185,16 +205,22 @@ std::pair<Packing&, Offset> Buffers::packing_of(const Range& range) {
              : nullptr;
 }
 
+[[gnu::noinline]] void Buffers::convert(bool packs, const Range& range, const std::byte* packed) {
+  const auto [packing, offset] = packing_of(range);
+  std::byte* const on_device = packing.is_on_device ? address_if_contiguous(range) : nullptr;
+  if (on_device == nullptr) return packing.convert(packs, offset, range.size, packed);
+  packs ? tutti_host_copy_with_device(const_cast<std::byte*>(packed), on_device, range.size)
+        : tutti_host_copy_with_device(on_device, packed, range.size);
+}
+
 void Buffers::read(const Range& source, std::byte* target) {
   if (const std::byte* const bytes = address(source)) return copy_private(target, bytes, source.size);
-  const auto [packing, offset] = packing_of(source);
-  packing.convert(true, offset, source.size, target);
+  convert(true, source, target);
 }
 
 void Buffers::write(const Range& target, const std::byte* source) {
   if (std::byte* const bytes = address(target)) return copy_private(bytes, source, target.size);
-  const auto [packing, offset] = packing_of(target);
-  packing.convert(false, offset, target.size, source);
+  convert(false, target, source);
 }
 
 void Buffers::copy(const Range& target, const Range& source) {
@@ -204,6 +230,10 @@ void Buffers::copy(const Range& target, const Range& source) {
 
 [[gnu::noinline]] void Buffers::copy_among_holes(const Range& target, const Range& source) {
   if (const std::byte* const bytes = address(source)) return write(target, bytes);
+  // A device's copies take any address on either side.
+  if (std::byte* const bytes =
+          is_on_device(target) && is_on_device(source) ? address_if_contiguous(target) : nullptr)
+    return convert(true, source, bytes);
   const auto place_of = [this](const Range& range) {
     const auto [packing, offset] = packing_of(range);
     return packing.place_of(offset);
@@ -218,6 +248,8 @@ void Buffers::copy(const Range& target, const Range& source) {
   constexpr Bytes least = 64 << 10;
   if (range.size < least || is_dense_[index_of(range.buffer)]) return std::nullopt;
   const auto [packing, offset] = packing_of(range);
+  if (std::byte* const first = packing.is_on_device ? address_if_contiguous(range) : nullptr)
+    return Elements{first, range.size, MPI_BYTE};
   const auto [element, within] = packing.locate(offset);
   if (within != 0 || range.size % packing.type.size != 0) return std::nullopt;
   return Elements{element, range.size / packing.type.size, packing.type.handle};

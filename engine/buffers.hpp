@@ -1,6 +1,6 @@
 // Turns MPI's arguments into a Call on packed bytes, and finds those bytes in the user's memory. Contiguous
 // data is used where it lies. Other data is packed and unpacked as the steps need it, so it takes no extra
-// memory.
+// memory. So is data on a device, through Open MPI's copies.
 #pragma once
 
 #include <optional>
@@ -39,7 +39,7 @@ class Buffers {
   /// Open MPI's eager limit on a node.
   static constexpr Offset longest_kept = 4 << 10;
 
-  /// Null unless the bytes lie in one piece.
+  /// Null unless the bytes lie in one piece, where the processor can reach them.
   std::byte* address(const Range& range) {
     const std::size_t buffer = index_of(range.buffer);
     return is_dense_[buffer] ? displaced(starts_[buffer], range.offset) : address_among_holes(range);
@@ -47,6 +47,9 @@ class Buffers {
   void read(const Range& source, std::byte* target);
   void write(const Range& target, const std::byte* source);
   void copy(const Range& target, const Range& source);
+  bool is_on_device(const Range& range) {
+    return !is_dense_[index_of(range.buffer)] && packing_of(range).first.is_on_device;
+  }
   std::optional<Elements> as_elements(const Range& range);
 
   template <class Visit>
@@ -79,6 +82,10 @@ class Buffers {
   /// With the range's offset in it.
   std::pair<Packing&, Offset> packing_of(const Range& range);
   std::byte* address_among_holes(const Range& range);
+  /// Likewise, even on a device.
+  std::byte* address_if_contiguous(const Range& range);
+  void convert(bool packs, const Range& range, const std::byte* packed);
+  void find_devices();
 
   Call call_;
   /// By buffer. The offsets of scratch space are addresses.

@@ -28,7 +28,7 @@ struct Packing {
   }
   tutti_host_place place_of(Offset offset) {
     const auto [element, within] = locate(offset);
-    return {type.handle, element, within, &bookmark};
+    return {type.handle, element, within, &bookmark, is_on_device};
   }
   [[gnu::noinline]] void convert(bool packs, Offset offset, Bytes size, const std::byte* packed) {
     const tutti_host_place place = place_of(offset);
@@ -38,6 +38,7 @@ struct Packing {
   Datatype type{};
   std::byte* origin = nullptr;
   tutti_host_bookmark bookmark{};
+  bool is_on_device = false;
 };
 
 }  // namespace tutti::engine

@@ -98,7 +98,7 @@ bool Engine::progress() {
     const bool leaves_yielding = is_long && !needs_open_mpi && tutti_host_yields_when_idle();
     if (threads_enabled) mutex.unlock();
     // Yielding comes first, so that what the progress loop then brings in is acted on at once.
-    if ((is_shared || turns > turns_before_yielding) && !looks_first && !leaves_yielding) sched_yield();
+    if ((is_shared || turns % turns_per_yield == 0) && !looks_first && !leaves_yielding) sched_yield();
     if (needs_open_mpi || is_long) tutti_host_progress(leaves_yielding);
     if (threads_enabled) mutex.lock();
   }

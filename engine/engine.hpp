@@ -57,8 +57,8 @@ class Engine {
   static constexpr unsigned turns_without_progress = 4;
   /// On a shared core, the time that it takes is lost to the ranks that have work.
   static constexpr unsigned yields_without_progress = 32;
-  /// By then a system call no longer matters, and the core may be shared after all.
-  static constexpr unsigned turns_before_yielding = 256;
+  /// The core may be shared after all. But a late rank's message must seldom find this one in the kernel.
+  static constexpr unsigned turns_per_yield = 256;
   /// A program's own messages must not pay for Tutti, so an idle engine seldom looks for a stuck peer.
   static constexpr unsigned turns_per_relief = 32;
 

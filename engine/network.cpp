@@ -53,11 +53,11 @@ bool Network::Message::follows(const Message& earlier) const {
          earlier.transfer->address.comm == transfer->address.comm;
 }
 
-Bytes Network::piece_for(const Transfer& transfer, int rank, Bytes from) const {
+Bytes Network::piece_for(const Transfer& transfer, Bytes from) const {
+  if (from == 0 && transfer.is_for_open_mpi()) return unbounded;
   const Bytes size = transfer.size - from;
   const Handling& handling = transfer.handling;
-  Bytes limit =
-      size <= shortest_piece || is_monitored_ ? 0 : tutti_host_eager_limit(transfer.address.comm, rank);
+  Bytes limit = size <= shortest_piece || is_monitored_ ? 0 : tutti_host_eager_limit();
   if (handling.fragment != 0) limit = std::min(limit, handling.fragment);
   if (limit != 0 && (transfer.data == nullptr || handling.goes_in_pieces(size, limit)))
     return piece_within(limit);
@@ -67,7 +67,7 @@ Bytes Network::piece_for(const Transfer& transfer, int rank, Bytes from) const {
 
 [[gnu::noinline]] void Network::send(Transfer& transfer, int rank, int tag, Bytes from) {
   if (transfer.size != 0 && transfer.handling.is_buffered) spill(transfer);
-  start({&transfer, rank, tag, piece_for(transfer, rank, from), from});
+  start({&transfer, rank, tag, piece_for(transfer, from), from});
 }
 
 [[gnu::noinline]] void Network::receive(Transfer& transfer, int tag, std::optional<Bytes> coming) {

@@ -59,7 +59,7 @@ class Network {
     bool has_ended() const { return !is_open && pieces.empty(); }
   };
 
-  Bytes piece_for(const Transfer& transfer, int rank, Bytes from) const;
+  Bytes piece_for(const Transfer& transfer, Bytes from) const;
   void start(Message message);
   bool is_behind_another(const Message& message, std::size_t earlier_ones) const;
   /// These say whether a piece has ended.

@@ -135,7 +135,12 @@ void Operation::reduce(const Reduce& step) {
 }
 
 [[gnu::noinline]] void Operation::reduce_among_holes(const Reduce& step) {
-  const Bytes batch = std::min(round_up(batch_bytes, call().unit), step.target.size);
+  // Each copy to or from a device takes microseconds, however short it is.
+  const bool uses_device =
+      std::ranges::any_of(std::array{step.target, step.left, step.right},
+                          [this](const Range& range) { return buffers_.is_on_device(range); });
+  const Bytes batch =
+      std::min(round_up(uses_device ? Bytes{1} << 20 : batch_bytes, call().unit), step.target.size);
   const std::array spares{Loan(batch), Loan(batch)};
   for (Bytes at = 0; at < step.target.size; at += batch) {
     const Bytes length = std::min(batch, step.target.size - at);

@@ -131,6 +131,7 @@ bool Transport::has_room(Link& link) {
     if (!std::ranges::all_of(links, [this](Link* link) { return has_room(*link); })) return false;
     const Bytes length = std::min(transfer.size - transfer.done, fragment);
     if ((is_monitored_ && !handling.is_for_shared_memory) || length > chunks_->size()) break;
+    if (transfer.done == 0 && !handling.is_buffered && transfer.is_for_open_mpi()) break;
     if (transfer.done == 0 && is_lent(transfer.size, handling) && can_be_lent(transfer))
       return announce_rest(transfer, lent), true;
     if (!push_fragment(transfer, length, false) &&

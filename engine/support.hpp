@@ -15,6 +15,9 @@ using Clock = std::chrono::steady_clock;
 /// MPI_THREAD_MULTIPLE is on. It can come on whenever a communicator is made, and never goes off.
 inline bool threads_enabled = false;
 
+/// Open MPI can recognise a GPU's memory, so buffers must be checked for that.
+inline bool devices_enabled = false;
+
 /// Locks only in a threaded job.
 template <class Mutex>
 class Guard {

@@ -54,6 +54,10 @@ struct Track::Message final : Transfer {
     if (operation == nullptr || region.is_scattered() || !other.empty()) return std::nullopt;
     return operation->buffers().as_elements(region.range());
   }
+  bool is_for_open_mpi() const override {
+    return devices_enabled && data == nullptr && as_elements() &&
+           operation->buffers().is_on_device(region.range());
+  }
   void on_complete() override {
     if (operation != nullptr) operation->wake();
   }

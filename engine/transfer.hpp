@@ -53,6 +53,8 @@ struct Transfer : FromRecycler {
   virtual void read(Bytes from, std::byte* target, Bytes length) = 0;
   virtual void write(const std::byte* source, Bytes length) = 0;
   virtual std::optional<Elements> as_elements() const = 0;
+  /// Its elements are on a device, and Open MPI has ways to move them that bypass the host.
+  virtual bool is_for_open_mpi() const { return false; }
   virtual void on_complete() = 0;
 
   Address address;

@@ -2,8 +2,8 @@
 #include "host/compat.h"
 
 #include "ompi/errhandler/errcode-internal.h"
-#include "ompi/mca/bml/base/base.h"
 #include "ompi/mca/pml/base/base.h"
+#include "opal/mca/btl/base/base.h"
 
 const void* tutti_host_group(MPI_Comm comm) { return comm->c_local_group; }
 
@@ -62,12 +62,22 @@ int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size) {
                                                                 comm, comm->c_coll->coll_allreduce_module));
 }
 
-size_t tutti_host_eager_limit(MPI_Comm comm, int rank) {
+static bool leaves_the_node(const mca_btl_base_module_t* transport) {
+  const char* name = transport->btl_component->btl_version.mca_component_name;
+  return (transport->btl_flags & MCA_BTL_FLAGS_SEND) != 0 && strcmp(name, "self") != 0 &&
+         strcmp(name, "vader") != 0 && strcmp(name, "sm") != 0 && strcmp(name, "smcuda") != 0;
+}
+
+size_t tutti_host_eager_limit(void) {
   if (strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ob1") != 0) return 0;
-  const mca_bml_base_endpoint_t* endpoint = mca_bml_base_get_endpoint(ompi_comm_peer_lookup(comm, rank));
-  if (endpoint == nullptr || endpoint->btl_eager.arr_size == 0) return 0;
-  const mca_btl_base_module_t* network = endpoint->btl_eager.bml_btls[0].btl;
-  return (network->btl_flags & MCA_BTL_FLAGS_GET) != 0 ? 0 : network->btl_eager_limit;
+  const mca_btl_base_module_t* network = nullptr;
+  mca_btl_base_selected_module_t* item = nullptr;
+  OPAL_LIST_FOREACH(item, &mca_btl_base_modules_initialized, mca_btl_base_selected_module_t) {
+    const mca_btl_base_module_t* each = item->btl_module;
+    if (leaves_the_node(each) && (network == nullptr || each->btl_exclusivity > network->btl_exclusivity))
+      network = each;
+  }
+  return network == nullptr || (network->btl_flags & MCA_BTL_FLAGS_GET) != 0 ? 0 : network->btl_eager_limit;
 }
 
 static int hand_over(int status, ompi_request_t* request, void** handle) {

@@ -3,12 +3,23 @@
 
 #include "host/compat.h"
 #include "host/counters.h"
+#include "host/doctor.h"
 #include "host/fit.h"
 
 static const char* misfit;
 
 /* From the launcher, since Open MPI's own record is in a structure that may not fit. -1 outside a job. */
 static int launched_rank(void) { return atoi(getenv("PMIX_RANK") ?: getenv("PMI_RANK") ?: "-1"); }
+
+void tutti_diagnose(tutti_note_finding* note, void* reader) {
+  if (misfit == nullptr) {
+    note(reader, "Fit", "yes: built for this Open MPI", "");
+    return tutti_diagnose_job(note, reader);
+  }
+  char finding[1024];
+  snprintf(finding, sizeof finding, "no: %s", misfit);
+  note(reader, "Fit", finding, "build Tutti again, with configure OMPI_INFO=<this Open MPI's ompi_info>");
+}
 
 static void report_misfit(void) {
   fprintf(stderr,

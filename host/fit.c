@@ -7,12 +7,12 @@
 
 #include "host/compat.h"
 
-#include "ompi/mca/bml/base/base.h"
 #include "ompi/mca/pml/base/base.h"
 #include "ompi/mca/topo/base/base.h"
 #include "opal/datatype/opal_convertor.h"
 #include "opal/mca/base/mca_base_pvar.h"
 #include "opal/mca/base/mca_base_var_group.h"
+#include "opal/mca/btl/base/base.h"
 #if OMPI_MAJOR_VERSION == 4
 #include "ompi/mca/rte/rte.h"
 #include "opal/mca/pmix/pmix.h"
@@ -55,7 +55,7 @@ static const struct structure for_the_rest[] = {
     CLASS(mca_base_pvar_t),
     CLASS(mca_base_var_group_t),
     CLASS(mca_base_var_t),
-    CLASS(mca_bml_base_endpoint_t),
+    CLASS(mca_btl_base_selected_module_t),
     CLASS(mca_coll_base_module_t),
     CLASS(mca_topo_base_comm_dist_graph_2_2_0_t),
     CLASS(mca_topo_base_module_t),
@@ -64,9 +64,8 @@ static const struct structure for_the_rest[] = {
     CLASS(ompi_datatype_t),
     CLASS(ompi_group_t),
     CLASS(ompi_op_t),
-    CLASS(ompi_proc_t),
+    CLASS(opal_proc_t),
     CLASS(ompi_request_t),
-    VARIABLE(mca_bml),
     VARIABLE(mca_pml),
     VARIABLE(mca_pml_base_selected_component),
     VARIABLE(ompi_coll_base_framework),
@@ -75,6 +74,7 @@ static const struct structure for_the_rest[] = {
     VARIABLE(ompi_request_functions),
 #if OMPI_MAJOR_VERSION >= 5
     CLASS(opal_cstring_t),
+    VARIABLE(opal_accelerator),
     VARIABLE(opal_accelerator_base_selected_component),
 #endif
     {},

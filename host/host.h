@@ -63,9 +63,9 @@ void tutti_host_rewind_stock_tags(MPI_Comm comm, int lowest);
 uint64_t tutti_host_context(MPI_Comm comm);
 /* A blocking allreduce with MPI_BOR, in place. Returns an MPI error code. */
 int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size);
-/* The longest message, with its headers, that leaves for the rank without a handshake. 0 where handshakes do
- * not queue behind data, as on RDMA networks, or where Open MPI does not say. */
-size_t tutti_host_eager_limit(MPI_Comm comm, int rank);
+/* The longest message, with its headers, that leaves for another node without a handshake. 0 where handshakes
+ * do not queue behind data, as on RDMA networks, or where Open MPI does not say. */
+size_t tutti_host_eager_limit(void);
 /* These return MPI error codes. A message that is already complete has a NULL handle. */
 int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype type, int rank, int tag,
                     bool is_synchronous, void** handle);
@@ -76,6 +76,14 @@ bool tutti_host_test(void* handle, size_t* bytes, int* error);
 /* For communicators, datatypes and operations. */
 void tutti_host_retain(void* object);
 void tutti_host_release(void* object);
+
+/* accelerator.c */
+
+/* Whether Open MPI can recognise and copy a GPU's memory. The next two need that. */
+bool tutti_host_supports_devices(void);
+bool tutti_host_is_on_device(const void* address);
+/* Either side may be on a device. */
+void tutti_host_copy_with_device(void* target, const void* source, size_t size);
 
 /* topology.c */
 
@@ -122,10 +130,11 @@ struct tutti_host_place {
   void* element;
   size_t offset;
   struct tutti_host_bookmark* bookmark;
+  bool is_on_device;
 };
 /* Packs or unpacks the bytes from that place on. */
 void tutti_host_convert(const struct tutti_host_place* place, bool packs, size_t size, void* packed);
-/* Copies packed bytes between two types, without packing them. */
+/* Copies packed bytes between two types, without packing them where it can. */
 void tutti_host_copy(const struct tutti_host_place* target, const struct tutti_host_place* source,
                      size_t size);
 

@@ -9,6 +9,7 @@
 
 struct conversion {
   bool packs;
+  bool is_on_device;
   char* packed; /* the next byte */
   struct tutti_host_bookmark* bookmark;
 };
@@ -39,9 +40,13 @@ static void copy_strided(address to, ptrdiff_t to_stride, address from, ptrdiff_
   }
 }
 
-static void copy_blocks(bool packs, address user, ptrdiff_t stride, char* packed, size_t packed_stride,
-                        size_t length, size_t count) {
-  if (packs) return copy_strided((address)packed, (ptrdiff_t)packed_stride, user, stride, length, count);
+static void copy_blocks(const struct conversion* self, address user, ptrdiff_t stride, char* packed,
+                        size_t packed_stride, size_t length, size_t count) {
+  for (; self->is_on_device && count > 0; --count, user += stride, packed += packed_stride)
+    tutti_host_copy_with_device(self->packs ? packed : (char*)user, self->packs ? (char*)user : packed,
+                                length);
+  if (self->packs)
+    return copy_strided((address)packed, (ptrdiff_t)packed_stride, user, stride, length, count);
   copy_strided(user, stride, (address)packed, (ptrdiff_t)packed_stride, length, count);
 }
 
@@ -76,7 +81,7 @@ static void convert_blocks(struct conversion* self, const dt_elem_desc_t* entry,
   while (size > 0) {
     const size_t part = least(length - from, size);
     const size_t count = part == length && size > length ? size / length : 1;
-    copy_blocks(self->packs, user + from, entry->elem.extent, self->packed, length, part, count);
+    copy_blocks(self, user + from, entry->elem.extent, self->packed, length, part, count);
     self->packed += part * count;
     size -= part * count;
     user += count * entry->elem.extent;
@@ -109,7 +114,7 @@ static void convert_small(struct conversion* self, const struct body* body, addr
   for (const dt_elem_desc_t* entry = body->first; entry < body->end; ++entry) {
     const size_t length = block_length(entry);
     for (size_t block = 0; block < entry->elem.count; ++block, packed += length) {
-      copy_blocks(self->packs, base + entry->elem.disp + block * entry->elem.extent, body->extent, packed,
+      copy_blocks(self, base + entry->elem.disp + block * entry->elem.extent, body->extent, packed,
                   body->size, length, rounds);
     }
   }
@@ -188,8 +193,8 @@ static struct body body_of_type(MPI_Datatype type) {
 static void convert(const struct tutti_host_place* place, size_t skipped, bool packs, size_t size,
                     void* packed) {
   const struct body whole = body_of_type(place->type);
-  convert_body(&(struct conversion){packs, packed, place->bookmark}, &whole, (address)place->element,
-               place->offset + skipped, size);
+  convert_body(&(struct conversion){packs, place->is_on_device, packed, place->bookmark}, &whole,
+               (address)place->element, place->offset + skipped, size);
 }
 
 void tutti_host_convert(const struct tutti_host_place* place, bool packs, size_t size, void* packed) {
@@ -243,12 +248,27 @@ static void pass_parts(struct stripe* stripe, size_t length, size_t count) {
   stripe->count -= count;
 }
 
+enum { batch = 8 << 10 };
+
+/* The next batch, through a buffer. Returns its size. */
+static size_t pack_and_unpack(const struct tutti_host_place* target, const struct tutti_host_place* source,
+                              size_t done, size_t size) {
+  char packed[batch];
+  const size_t part = least(batch, size - done);
+  convert(source, done, true, part, packed);
+  convert(target, done, false, part, packed);
+  return part;
+}
+
 void tutti_host_copy(const struct tutti_host_place* target, const struct tutti_host_place* source,
                      size_t size) {
-  enum { least_step = 128, batch = 8 << 10 };
+  enum { least_step = 128 };
+  size_t done = 0;
+  while ((target->is_on_device || source->is_on_device) && done < size)
+    done += pack_and_unpack(target, source, done, size);
   struct stripe to = {};
   struct stripe from = {};
-  for (size_t done = 0, short_steps = 0; done < size;) {
+  for (size_t short_steps = 0; done < size;) {
     if (to.count == 0) to = find_stripe(target, done);
     if (from.count == 0) from = find_stripe(source, done);
     const size_t length = least(least(to.length - to.used, from.length - from.used), size - done);
@@ -265,11 +285,7 @@ void tutti_host_copy(const struct tutti_host_place* target, const struct tutti_h
     if (short_steps < 4 || done == size) continue;
 
     /* Where the types have only a few bytes in common at a time, two passes in the cache are quicker. */
-    char packed[batch];
-    const size_t part = least(batch, size - done);
-    convert(source, done, true, part, packed);
-    convert(target, done, false, part, packed);
-    done += part;
+    done += pack_and_unpack(target, source, done, size);
     to.count = from.count = short_steps = 0;
   }
 }

@@ -63,7 +63,8 @@ static const char* why_unsupported(void) {
 #if OPAL_ENABLE_HETEROGENEOUS_SUPPORT
   if (true) return "Open MPI was built for heterogeneous jobs";
 #endif
-  if (tutti_host_may_see_device_buffers()) return "an accelerator is active";
+  if (tutti_host_may_miss_device_buffers())
+    return "UCX or PSM can reach a GPU whose memory Open MPI cannot recognise";
 #if OMPI_MAJOR_VERSION >= 5 && OPAL_ENABLE_FT_MPI
   if (ompi_ftmpi_enabled) return "fault tolerance is on";
 #endif

@@ -10,6 +10,9 @@ extern "C" {
  * changed. The caller frees the result. */
 char* tutti_host_search_path(void);
 
+/* `tutti run` sets this variable, and the component then says so if it does not serve the job. */
+static const char started_by_tutti_run[] = "TUTTI_RUN";
+
 #ifdef __cplusplus
 }
 #endif

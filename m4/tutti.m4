@@ -44,6 +44,15 @@ rm -f conftest.f90 conftest.o
 AC_ARG_WITH([ompi-build],
   [AS_HELP_STRING([--with-ompi-build=DIR],
     [take Open MPI's internal headers from the configured tree in which it was built])])
+AC_ARG_WITH([ompi-source],
+  [AS_HELP_STRING([--with-ompi-source=DIR_OR_TARBALL],
+    [make Open MPI's internal headers from the source of the same release])])
+AS_IF([test "${with_ompi_source:-no}" != no], [
+  AC_MSG_NOTICE([making Open MPI's internal headers from $with_ompi_source, which takes a few minutes])
+  with_ompi_build=$PWD/ompi-headers
+  CC=$CC CXX=$CXX "$srcdir/host/make-headers.sh" "$OMPI_INFO" "$with_ompi_source" "$with_ompi_build" ||
+    AC_MSG_ERROR([Open MPI's internal headers could not be made.])
+])
 AC_MSG_CHECKING([for Open MPI's internal headers])
 AS_IF([test "${with_ompi_build:-no}" != no], [
   AS_IF([test ! -f "$with_ompi_build/opal/include/opal_config.h"],
@@ -69,8 +78,9 @@ AS_IF([test "${with_ompi_build:-no}" != no], [
 ], [
   AC_MSG_RESULT([no])
   AC_MSG_ERROR([This Open MPI was installed without its internal headers.
-  Pass --with-ompi-build=DIR, where DIR is the configured tree in which it was built,
-  or install Open MPI again with --with-devel-headers.])
+  Get openmpi-$ompi_version.tar.bz2 from the Open MPI project's download page, and run:
+    $[0] --with-ompi-source=openmpi-$ompi_version.tar.bz2 $ac_configure_args
+  If you still have the tree in which it was built, --with-ompi-build=DIR is quicker.])
 ])
 AC_SUBST([OMPI_INTERNAL_CPPFLAGS])
 
@@ -81,4 +91,23 @@ for library in libmpi.so libopen-pal.so libopen-rte.so; do
 done | sed -n '/ MPI_CONVERSION_FN_NULL$/d
   s/.* \(\(ompi\|opal\|orte\|mca\|MPI\|MPIX\|PMPI\)_[[A-Za-z0-9_]]*\)$/#pragma weak \1/p' >conftest.weak
 cmp -s conftest.weak weak_symbols.h || mv conftest.weak weak_symbols.h
+])
+
+# Makes the check that the component makes in every job. It needs PMIX_CFLAGS and HWLOC_CFLAGS.
+AC_DEFUN([TUTTI_CHECK_FIT], [
+AC_MSG_CHECKING([whether those headers fit the installed library])
+cat >conftest.c <<'END'
+#include <stdio.h>
+#include "host/fit.h"
+int main(void) { return tutti_host_misfit() != NULL && puts(tutti_host_misfit()); }
+END
+fit_flags="-std=gnu23 -D_GNU_SOURCE -I. -I$srcdir $CPPFLAGS $MPI_CFLAGS $PMIX_CFLAGS $HWLOC_CFLAGS
+  $(AS_ECHO(["$OMPI_INTERNAL_CPPFLAGS"]) | sed "s|\$(top_srcdir)|$srcdir|")"
+AS_IF([! { $CC $fit_flags -shared -fPIC "$srcdir/host/fit.c" -o conftest.so -Wl,--no-as-needed $MPI_LIBS &&
+    $CC $fit_flags conftest.c ./conftest.so -Wl,--allow-shlib-undefined -o conftest; } >&AS_MESSAGE_LOG_FD 2>&1],
+  [AC_MSG_FAILURE([Open MPI's internal headers do not compile.])],
+  [test $cross_compiling = yes], [AC_MSG_RESULT([each job will tell])],
+  [misfit=$(LD_LIBRARY_PATH=$ompi_lib_dir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} ./conftest 2>&1)], [AC_MSG_RESULT([yes])],
+  [AC_MSG_ERROR([They do not: a Tutti would be $misfit.])])
+rm -f conftest conftest.c conftest.so
 ])

@@ -17,7 +17,8 @@ _tutti() {
       words=${BASH_REMATCH[3]//,/ }
     elif [[ $help == *Usage:*collective* ]]; then
       words='allgather allgatherv allreduce alltoall alltoallv alltoallw barrier bcast exscan gather gatherv
-        reduce reduce_scatter reduce_scatter_block scan scatter scatterv'
+        reduce reduce_scatter reduce_scatter_block scan scatter scatterv neighbor_allgather neighbor_allgatherv
+        neighbor_alltoall neighbor_alltoallv neighbor_alltoallw'
     fi
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")

@@ -106,6 +106,14 @@ void Referee::on_first_rank(const std::function<void()>& action) const {
   if (failed != 0) throw JobError(failure);
 }
 
+std::string library_name() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string version(text.data());
+  return version.substr(0, version.find_first_of(",\n"));
+}
+
 cli::ExitCode run_job(const std::function<cli::ExitCode(const Referee& world)>& body) {
   MPI_Init(nullptr, nullptr);
   int rank = 0;

@@ -75,6 +75,9 @@ class Referee {
   Seat seat_{};
 };
 
+/// Such as "Open MPI v4.1.4".
+std::string library_name();
+
 /// A failure that all ranks meet at the same point.
 struct JobError : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -1,7 +1,6 @@
 #include "cli/bench/sweep.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <deque>
 #include <format>
@@ -15,14 +14,6 @@ namespace tutti::bench {
 namespace {
 
 constexpr double milli = 1e-3;
-
-std::string library_name() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  const std::string version(text.data());
-  return version.substr(0, version.find_first_of(",\n"));
-}
 
 Row measure(Trial& trial, const Cell& cell, std::span<const Contender* const> contenders,
             const Options& options) {

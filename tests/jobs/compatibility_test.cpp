@@ -128,7 +128,7 @@ TEST(OtherOpenMpi, TheProgramKeepsItsOwnComponents) {
   request.in_each_rank = "unset OMPI_MCA_mca_base_component_path";  // Debian 13's mpirun sets it
   const Outcome job = run(request);
   EXPECT_TRUE(job.succeeded());
-  EXPECT_TRUE(job.says("an accelerator is active")) << "which only the added component pretends";
+  EXPECT_TRUE(job.says("the foreign component was loaded"));
 }
 
 TEST(OtherOpenMpi, RealInstallationsRunOnStock) {
@@ -173,7 +173,7 @@ TEST_F(UnderUcx, AGpuOnOneRankSendsAllRanksToStock) {
   job.in_each_rank += "; [ $OMPI_COMM_WORLD_RANK = 0 ] || export HAS_GPU=1";
   const Outcome outcome = run(job);
   EXPECT_TRUE(outcome.succeeded());
-  EXPECT_TRUE(outcome.says("an accelerator is active"));
+  EXPECT_TRUE(outcome.says("can reach a GPU"));
   EXPECT_TRUE(outcome.never_says("-> ring"));
 }
 

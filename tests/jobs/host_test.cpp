@@ -9,11 +9,6 @@ namespace {
 
 std::string with_tutti(const std::string& command) { return quote(built("tutti")) + " run " + command; }
 
-std::vector<std::string> behind(std::vector<std::string> wrapper, const std::vector<std::string>& command) {
-  wrapper.insert(wrapper.end(), command.begin(), command.end());
-  return wrapper;
-}
-
 TEST(Host, OmpiInfoExplainsEachParameter) {
   if (is_sanitized) GTEST_SKIP() << "ompi_info cannot load a component that needs AddressSanitizer";
   const Outcome info = run_shell(with_tutti(ompi_info() + " --param coll tutti --level 9 --parsable"));
@@ -26,10 +21,10 @@ TEST(Host, OmpiInfoExplainsEachParameter) {
   }
 }
 
-TEST(Host, TheComponentExportsOneSymbol) {
+TEST(Host, TheComponentExportsOnlyItsEntryPoints) {
   const Outcome symbols = run_shell("nm --dynamic --defined-only --format=just-symbols " +
                                     quote(built(".libs/mca_coll_tutti.so")));
-  EXPECT_EQ(symbols.out, "mca_coll_tutti_component\n");
+  EXPECT_EQ(symbols.out, "mca_coll_tutti_component\ntutti_diagnose\n");
 }
 
 TEST(Host, ExcludingTuttiTurnsItOff) {
@@ -58,18 +53,6 @@ TEST(Host, OtherComponentsStackOnTopOrAreLeftOut) {
     EXPECT_TRUE(job.succeeded());
     EXPECT_TRUE(job.says("tutti: allreduce mode=blocking"));
   }
-}
-
-TEST(Host, TuttiStepsAsideForAnAccelerator) {
-  // On one rank only: the others must step aside too.
-  const std::string add_double =
-      std::format("[ $OMPI_COMM_WORLD_RANK = 0 ] || {0}={1}:${0}; exec \"$0\" \"$@\"",
-                  "OMPI_MCA_mca_base_component_path", quote(built("tests/doubles/.libs")));
-  const Outcome job = run({.command = behind({"sh", "-c", add_double}, one_call("allreduce")),
-                           .mca = {traced, with_rules("allreduce -> ring")}});
-  EXPECT_TRUE(job.succeeded());
-  EXPECT_TRUE(job.says("an accelerator is active"));
-  EXPECT_TRUE(job.never_says("-> ring"));
 }
 
 TEST(Host, SpawnedAndConnectedJobsWorkTogether) {

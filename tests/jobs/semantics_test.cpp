@@ -93,6 +93,15 @@ TEST_P(LongMessages, ArriveWholeInLittleMemory) { expect_success(suite("Long.*",
 INSTANTIATE_TEST_SUITE_P(On, LongMessages, testing::Values(two_ranks, no_shared_memory, two_by_two),
                          name_of_setting);
 
+class Devices : public InSetting {};
+
+TEST_P(Devices, AreNeverTouchedByTheProcessor) {
+  if (open_mpi_major_version() < 5) GTEST_SKIP() << "the stand-in needs Open MPI 5's accelerator interface";
+  expect_success(suite("Devices.*", {own_seed()}));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Devices, testing::Values(three_ranks, two_by_two), name_of_setting);
+
 class Applications : public InSetting {};
 
 TEST_P(Applications, Soak) { expect_success(suite("Soak.*", {own_seed(), "--soak-calls=2000"})); }

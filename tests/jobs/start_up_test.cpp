@@ -103,19 +103,19 @@ TEST_F(StartUp, ARankAsksPmixOnlyAboutItsNodeAndThreeOthers) {
 }
 
 TEST_F(StartUp, AnObstacleOnAnyRankMakesAllStepAside) {
+  if (is_sanitized || !run_shell(ompi_info() + " --parsable").says("mca:pml:ucx:"))
+    GTEST_SKIP() << "needs pml/ucx, and a preloaded stand-in";
   for (const int rank : {0, 3, 5}) {
     Job job{.placement = blocks(3, 2), .command = one_call("allreduce"), .mca = direct_modex};
-    job.mca.insert({traced, with_rules("allreduce -> ring")});
-    // After `tutti run`, which sets the variable.
-    job.command.insert(
-        job.command.begin(),
-        {"sh", "-c",
-         std::format("[ $OMPI_COMM_WORLD_RANK != {0} ] || {1}={2}:${1}; exec \"$0\" \"$@\"", rank,
-                     "OMPI_MCA_mca_base_component_path", quote(built("tests/doubles/.libs")))});
+    // Without rules of its own, the job hears of it because it was started through `tutti run`.
+    job.mca.emplace("pml", "ob1,ucx");
+    job.in_each_rank =
+        std::format("export UCX_TLS=self; [ $OMPI_COMM_WORLD_RANK != {} ] || export HAS_GPU=1 LD_PRELOAD={}",
+                    rank, quote(built("tests/doubles/.libs/libhsa-runtime64.so")));
     const Outcome outcome = run(job);
     EXPECT_TRUE(outcome.succeeded());
     EXPECT_EQ(outcome.lines_with("the rules do not apply").size(), 1) << outcome;
-    EXPECT_TRUE(outcome.says("an accelerator is active"));
+    EXPECT_TRUE(outcome.says("can reach a GPU"));
   }
 }
 

@@ -17,6 +17,10 @@ int lowest_tag_sent(void);
 void watch_operands(MPI_Op op);
 int aliased_reductions(void);
 
+/* Memory that Open MPI takes for a device's on the communicators made from now on. NULL on Open MPI 4.1. */
+void* pretend_device_memory(size_t size);
+void copy_pretended(void* target, const void* source, size_t size);
+
 bool completes_requests_behind_a_release_barrier(MPI_Comm comm);
 
 /* False under AddressSanitizer, which has an allocator of its own. */

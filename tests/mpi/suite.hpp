@@ -23,6 +23,7 @@ struct Options {
   bool verbose = false;
   bool threads = false;
   bool session = false;
+  bool real_gpu = false;
   std::string refused_call;  ///< a system call that fails from the start
 };
 

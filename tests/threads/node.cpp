@@ -100,7 +100,7 @@ using tutti::engine::Posted;
 using tutti::engine::rank_of;
 using tutti::engine::receives;
 
-size_t tutti_host_eager_limit(MPI_Comm /*comm*/, int /*rank*/) { return 16 << 10; }
+size_t tutti_host_eager_limit() { return 16 << 10; }
 
 int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype /*type*/, int rank, int tag,
                     bool /*is_synchronous*/, void** handle) {
