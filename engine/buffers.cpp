@@ -21,22 +21,21 @@ inline Bytes Buffers::add_equal(Buffer buffer, const void* origin, const Datatyp
     const auto size =
         static_cast<Offset>(add_equal(buffer, arguments.buffer, Datatype(arguments.type), 1, 2));
     for (int block = 0; block < blocks; ++block)
-      table[block] = {arguments.displacements[block] * size,
-                      static_cast<Bytes>(arguments.counts[block] * size)};
+      table[block] = {tutti_number(arguments.displacements, block) * size,
+                      static_cast<Bytes>(tutti_number(arguments.counts, block) * size)};
     return;
   }
   Side& side = side_of(buffer);
   is_dense_[index_of(buffer)] = side.is_dense = false;
   side.by_block.resize(blocks);
-  const bool is_wide = call_.collective == Collective::neighbor_alltoallw;
   for (int block = 0; block < blocks; ++block) {
     Packing& packing = side.by_block[block];
-    if (arguments.counts[block] != 0) {
-      const Offset displacement =
-          is_wide ? arguments.wide_displacements[block] : arguments.displacements[block];
-      packing = {Datatype(arguments.types[block]), displaced(arguments.buffer, displacement)};
+    const auto count = static_cast<Bytes>(tutti_number(arguments.counts, block));
+    if (count != 0) {
+      packing = {Datatype(arguments.types[block]),
+                 displaced(arguments.buffer, tutti_number(arguments.displacements, block))};
     }
-    table[block] = {Offset{block} << block_bits, arguments.counts[block] * packing.type.size};
+    table[block] = {Offset{block} << block_bits, count * packing.type.size};
   }
 }
 
@@ -48,7 +47,7 @@ inline void Buffers::describe_reduction(const tutti_arguments& arguments, int ra
   call_.unit = std::max<Bytes>(element.size, 1);
   call_.commutative = tutti_host_commutes(arguments.op);
   const void* const source = arguments.send.buffer == MPI_IN_PLACE ? receive.buffer : arguments.send.buffer;
-  const auto count = static_cast<Bytes>(collective == reduce_scatter ? receive.counts[rank] : receive.count);
+  const auto count = static_cast<Bytes>(collective == reduce_scatter ? tutti_number(receive.counts, rank) : receive.count);
   call_.bytes = add_equal(Buffer::output, receive.buffer, element, count, 1);
   add_equal(Buffer::input, source, element, collective == reduce_scatter ? 2 : count,
             is_vector(collective) ? 1 : ranks);
@@ -63,7 +62,7 @@ inline void Buffers::describe_reduction(const tutti_arguments& arguments, int ra
   Offset offset = 0;
   for (int other = 0; collective == reduce_scatter && other < ranks; ++other)
     offset +=
-        static_cast<Offset>(call_.inputs.emplace_back(offset, receive.counts[other] * element.size).size);
+        static_cast<Offset>(call_.inputs.emplace_back(offset, tutti_number(receive.counts, other) * element.size).size);
 }
 
 inline void Buffers::describe_blocks(const tutti_arguments& arguments, int rank, int ranks) {

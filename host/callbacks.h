@@ -17,16 +17,21 @@ struct tutti_settings {
   char* profile;
 };
 
+/* An array of counts or displacements. Its lowest bit says that they have 64 bits, and not int's. */
+typedef uintptr_t tutti_numbers;
+
+static inline int64_t tutti_number(tutti_numbers numbers, int index) {
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  return (numbers & 1) != 0 ? ((const int64_t*)(numbers - 1))[index] : ((const int*)numbers)[index];
+}
+
 /* One side of a collective's arguments. Which fields count depends on the collective and the rank. */
 struct tutti_side {
   const void* buffer;
   int64_t count;
   MPI_Datatype type;
-  const int* counts;
-  union {
-    const int* displacements;
-    const MPI_Aint* wide_displacements; /* of neighbor_alltoallw */
-  };
+  tutti_numbers counts;
+  tutti_numbers displacements;
   const MPI_Datatype* types;
 };
 

@@ -23,8 +23,11 @@
 #elif OMPI_MAJOR_VERSION == 5 && OMPI_MINOR_VERSION == 0
 #define TUTTI_COLL_VERSION MCA_COLL_BASE_VERSION_2_4_0
 #define TUTTI_RETAINED_VECTORS(request) ((request)->data.refcounted.vecs)
+#elif OMPI_MAJOR_VERSION == 6 && OMPI_MINOR_VERSION == 0
+#define TUTTI_COLL_VERSION MCA_COLL_BASE_VERSION_3_0_0
+#define TUTTI_RETAINED_VECTORS(request) ((request)->data.refcounted.vecs)
 #else
-#error "Tutti supports Open MPI 4.1 and 5.0"
+#error "Tutti supports Open MPI 4.1, 5.0 and 6.0"
 #endif
 
 #include "host/callbacks.h"

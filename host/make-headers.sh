@@ -24,7 +24,9 @@ while IFS= read -r -d '' option; do
     --enable-mpi-fortran* | --enable-mpi-java* | --enable-mpi-cxx* | --enable-oshmem* | --enable-mca-*) ;;
     --enable-* | --disable-* | --with*-ft | --with*-ft=* | --with-threads=* | --with-max-*) options+=("$option") ;;
     --with-pmix=/* | --with-hwloc=/* | --with-libevent=/*)
-      [[ -d ${option#*=}/include ]] || option=${option%%=*}=external
+      library=${option%%=*}
+      library=${library#--with-}
+      [[ -f ${option#*=}/include/${library#lib}.h ]] || option=--with-$library=external
       options+=("$option")
       ;;
     --with-pmix | --with-hwloc | --with-libevent | --with-pmix=* | --with-hwloc=* | --with-libevent=*) options+=("$option") ;;

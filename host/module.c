@@ -66,8 +66,36 @@ int tutti_host_run_stock(const struct tutti_arguments* arguments) {
   }
 }
 
+#if OMPI_MAJOR_VERSION >= 6
+/* Since 6.0 a module installs its functions itself, and takes them out again. */
+// clang-format off
+#define INSTALL(function) \
+  if (module->coll_##function != NULL) { \
+    comm->c_coll->coll_##function = module->coll_##function; \
+    comm->c_coll->coll_##function##_module = module; \
+  }
+#define RESTORE(function) \
+  if (comm->c_coll->coll_##function##_module == module) { \
+    comm->c_coll->coll_##function = stock->coll_##function; \
+    comm->c_coll->coll_##function##_module = stock->coll_##function##_module; \
+  }
+#define INSTALL_MODES(name, id, shape) INSTALL(name) INSTALL(i##name) INSTALL(name##_init)
+#define RESTORE_MODES(name, id, shape) RESTORE(name) RESTORE(i##name) RESTORE(name##_init)
+// clang-format on
+
+static int disable(mca_coll_base_module_t* module, ompi_communicator_t* comm) {
+  const mca_coll_base_comm_coll_t* stock = &((tutti_module_t*)module)->stock;
+  TUTTI_COLLECTIVES(RESTORE_MODES)
+  return OMPI_SUCCESS;
+}
+#endif
+
 static int enable(mca_coll_base_module_t* module, ompi_communicator_t* comm) {
   ((tutti_module_t*)module)->stock = *comm->c_coll;
+#if OMPI_MAJOR_VERSION >= 6
+  TUTTI_COLLECTIVES(INSTALL_MODES)
+  module->coll_module_disable = disable;
+#endif
   return OMPI_SUCCESS;
 }
 

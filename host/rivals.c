@@ -13,11 +13,14 @@ static bool is_among(const char* name, const char* const* names) {
   return *names != NULL;
 }
 
+/* Since 6.0 a module's own table stays empty, and only the communicator's tells. */
 static bool offers_collectives(const mca_coll_base_module_t* module) {
-#define OR_OFFERS(name, id, shape) \
-  || module->coll_##name || module->coll_i##name || module->coll_##name##_init
+  const mca_coll_base_comm_coll_t* installed = ompi_mpi_comm_world.comm.c_coll;
+#define OR_HAS(function) || module->coll_##function || installed->coll_##function##_module == module
+#define OR_OFFERS(name, id, shape) OR_HAS(name) OR_HAS(i##name) OR_HAS(name##_init)
   return false TUTTI_COLLECTIVES(OR_OFFERS);
 #undef OR_OFFERS
+#undef OR_HAS
 }
 
 void tutti_host_list_rivals(void (*note)(void* owner, const char* component, int priority), void* owner) {

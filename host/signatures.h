@@ -31,20 +31,40 @@
   X(scatter, SCATTER, ROOTED_BLOCKS) \
   X(scatterv, SCATTERV, ROOTED_FROM_VARIED)
 
+/* The host's types for a count and for arrays of them, and how those arrays become tutti_numbers and back. */
+#if OMPI_MAJOR_VERSION >= 6
+#define COUNT size_t
+#define COUNTS ompi_count_array_t
+#define OFFSETS ompi_disp_array_t
+#define WIDE_OFFSETS ompi_disp_array_t
+/* Open MPI marks the lowest bit too, but for int. */
+#define FROM_HOST(array) ((tutti_numbers)(array) ^ 1)
+#define TO_HOST(numbers) ((intptr_t)((numbers) ^ 1))
+#else
+#define COUNT int
+#define COUNTS const int*
+#define OFFSETS const int*
+#define WIDE_OFFSETS const MPI_Aint*
+#define FROM_HOST(array) ((tutti_numbers)(array) | (sizeof *(array) == 8))
+#define TO_HOST(numbers) ((const void*)((numbers) & ~(tutti_numbers)1))
+#endif
+
 /* One side of a call: equal blocks, blocks of varied counts, or blocks of varied types too. */
-#define EQUAL_PARAMETERS(side, pointer) pointer side##_buffer, int side##_count, MPI_Datatype side##_type,
+#define EQUAL_PARAMETERS(side, pointer) pointer side##_buffer, COUNT side##_count, MPI_Datatype side##_type,
 #define EQUAL_FIELDS(side) a.side = (struct tutti_side){.buffer = side##_buffer, .count = side##_count, .type = side##_type};
-#define EQUAL_FORWARD(side) (void*)(side).buffer, (int)(side).count, (side).type,
+#define EQUAL_FORWARD(side) (void*)(side).buffer, (COUNT)(side).count, (side).type,
 
 #define COUNTED_PARAMETERS(side, pointer) \
-  pointer side##_buffer, const int* side##_counts, const int* side##_offsets, MPI_Datatype side##_type,
-#define COUNTED_FIELDS(side) a.side = (struct tutti_side){side##_buffer, 0, side##_type, side##_counts, {side##_offsets}, NULL};
-#define COUNTED_FORWARD(side) (void*)(side).buffer, (side).counts, (side).displacements, (side).type,
+  pointer side##_buffer, COUNTS side##_counts, OFFSETS side##_offsets, MPI_Datatype side##_type,
+#define COUNTED_FIELDS(side) \
+  a.side = (struct tutti_side){side##_buffer, 0, side##_type, FROM_HOST(side##_counts), FROM_HOST(side##_offsets), NULL};
+#define COUNTED_FORWARD(side) (void*)(side).buffer, TO_HOST((side).counts), TO_HOST((side).displacements), (side).type,
 
 #define MIXED_PARAMETERS(side, pointer, offsets) \
-  pointer side##_buffer, const int* side##_counts, offsets side##_offsets, const MPI_Datatype* side##_types,
-#define MIXED_FIELDS(side, field) a.side = (struct tutti_side){side##_buffer, 0, NULL, side##_counts, {.field = side##_offsets}, side##_types};
-#define MIXED_FORWARD(side, field) (void*)(side).buffer, (side).counts, (side).field, (side).types,
+  pointer side##_buffer, COUNTS side##_counts, offsets side##_offsets, const MPI_Datatype* side##_types,
+#define MIXED_FIELDS(side) \
+  a.side = (struct tutti_side){side##_buffer, 0, NULL, FROM_HOST(side##_counts), FROM_HOST(side##_offsets), side##_types};
+#define MIXED_FORWARD(side) (void*)(side).buffer, TO_HOST((side).counts), TO_HOST((side).displacements), (side).types,
 
 #define BLOCKS_PARAMETERS EQUAL_PARAMETERS(send, const void*) EQUAL_PARAMETERS(receive, void*)
 #define BLOCKS_FIELDS EQUAL_FIELDS(send) EQUAL_FIELDS(receive)
@@ -58,13 +78,13 @@
 #define VARIED_FIELDS COUNTED_FIELDS(send) COUNTED_FIELDS(receive)
 #define VARIED_FORWARD(a) COUNTED_FORWARD((a)->send) COUNTED_FORWARD((a)->receive)
 
-#define TYPED_PARAMETERS MIXED_PARAMETERS(send, const void*, const int*) MIXED_PARAMETERS(receive, void*, const int*)
-#define TYPED_FIELDS MIXED_FIELDS(send, displacements) MIXED_FIELDS(receive, displacements)
-#define TYPED_FORWARD(a) MIXED_FORWARD((a)->send, displacements) MIXED_FORWARD((a)->receive, displacements)
+#define TYPED_PARAMETERS MIXED_PARAMETERS(send, const void*, OFFSETS) MIXED_PARAMETERS(receive, void*, OFFSETS)
+#define TYPED_FIELDS MIXED_FIELDS(send) MIXED_FIELDS(receive)
+#define TYPED_FORWARD(a) MIXED_FORWARD((a)->send) MIXED_FORWARD((a)->receive)
 
-#define WIDELY_TYPED_PARAMETERS MIXED_PARAMETERS(send, const void*, const MPI_Aint*) MIXED_PARAMETERS(receive, void*, const MPI_Aint*)
-#define WIDELY_TYPED_FIELDS MIXED_FIELDS(send, wide_displacements) MIXED_FIELDS(receive, wide_displacements)
-#define WIDELY_TYPED_FORWARD(a) MIXED_FORWARD((a)->send, wide_displacements) MIXED_FORWARD((a)->receive, wide_displacements)
+#define WIDELY_TYPED_PARAMETERS MIXED_PARAMETERS(send, const void*, WIDE_OFFSETS) MIXED_PARAMETERS(receive, void*, WIDE_OFFSETS)
+#define WIDELY_TYPED_FIELDS TYPED_FIELDS
+#define WIDELY_TYPED_FORWARD TYPED_FORWARD
 
 #define ROOTED_BLOCKS_PARAMETERS EQUAL_PARAMETERS(send, const void*) EQUAL_PARAMETERS(receive, void*) int root,
 #define ROOTED_BLOCKS_FIELDS EQUAL_FIELDS(send) EQUAL_FIELDS(receive) a.root = root;
@@ -86,9 +106,9 @@
 #define ROOTED_VECTORS_FIELDS VECTORS_FIELDS a.root = root;
 #define ROOTED_VECTORS_FORWARD(a) VECTORS_FORWARD(a) (a)->root,
 
-#define SHARES_PARAMETERS const void* from, void* to, const int* counts, MPI_Datatype type, MPI_Op op,
-#define SHARES_FIELDS a.send.buffer = from; a.receive.buffer = to; a.receive.type = type; a.receive.counts = counts; a.op = op;
-#define SHARES_FORWARD(a) (a)->send.buffer, (void*)(a)->receive.buffer, (a)->receive.counts, (a)->receive.type, (a)->op,
+#define SHARES_PARAMETERS const void* from, void* to, COUNTS counts, MPI_Datatype type, MPI_Op op,
+#define SHARES_FIELDS a.send.buffer = from; a.receive.buffer = to; a.receive.type = type; a.receive.counts = FROM_HOST(counts); a.op = op;
+#define SHARES_FORWARD(a) (a)->send.buffer, (void*)(a)->receive.buffer, TO_HOST((a)->receive.counts), (a)->receive.type, (a)->op,
 
 #define ONE_VECTOR_PARAMETERS EQUAL_PARAMETERS(receive, void*) int root,
 #define ONE_VECTOR_FIELDS EQUAL_FIELDS(receive) a.root = root;

@@ -30,8 +30,8 @@ AC_SUBST([ompi_component_dir])
 export PKG_CONFIG_PATH="$ompi_lib_dir/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"
 TUTTI_REQUIRE([MPI], [ompi-c], [Open MPI's development package], [libopenmpi-dev])
 ompi_version=$($PKG_CONFIG --modversion ompi-c)
-AS_CASE([$ompi_version], [4.1.* | 5.0.*], [],
-  [AC_MSG_ERROR([Tutti needs Open MPI 4.1 or 5.0, but $OMPI_INFO belongs to $ompi_version.])])
+AS_CASE([$ompi_version], [4.1.* | 5.0.* | 6.0.*], [],
+  [AC_MSG_ERROR([Tutti needs Open MPI 4.1, 5.0 or 6.0, but $OMPI_INFO belongs to $ompi_version.])])
 
 # Debian's plain names may lead to another MPI.
 AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun], [mpirun], [$ompi_bin_dir])
