@@ -16,6 +16,7 @@ Entries direct_entries(Collective collective);
 Entries neighbourhood_entries(Collective collective);
 Entries node_chain_entries(Collective collective);
 Entries on_node_entries(Collective collective);
+Entries ordered_entries(Collective collective);
 Entries recursive_entries(Collective collective);
 Entries ring_entries(Collective collective);
 Entries scan_entries(Collective collective);
@@ -52,6 +53,8 @@ inline constexpr ParameterSpec announce{
     Parameter::announce, 0, 0, 1, "1: the root first tells its size, so that receivers may name more room"};
 inline constexpr ParameterSpec eager{
     Parameter::eager, 0, 0, 1, "1: between nodes, even long messages go in pieces that need no handshake"};
+inline constexpr ParameterSpec ordered{
+    Parameter::ordered, 0, 0, 1, "1: combine operands along the fixed tree, as the ordered algorithms do"};
 inline ParameterSpec stretch(bool preset) {
   return {Parameter::stretch, preset, 0, 1,
           "1: a nonblocking or persistent call has at most 4 segments, all in flight"};

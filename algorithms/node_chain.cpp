@@ -52,12 +52,13 @@ void node_chain(Plan& plan, const Task& task) {
 }  // namespace
 
 Entries node_chain_entries(Collective collective) {
-  if (collective != Collective::scan && collective != Collective::exscan) return {};
+  if (!is_prefix(collective)) return {};
   return {shm_entry(collective,
                     {.name = "shm_chain",
                      .write = node_chain,
                      .summary = "shared memory: from rank to rank",
-                     .cost = "p + m-2 hops, n reduced per rank"},
+                     .cost = "p + m-2 hops, n reduced per rank",
+                     .has_fixed_order = true},
                     false),
           {.name = "node_chain",
            .write = node_chain,

@@ -8,6 +8,7 @@
 
 #include "algorithms/algorithms.hpp"
 #include "algorithms/node_tree.hpp"
+#include "algorithms/ordered.hpp"
 
 namespace tutti::algorithms {
 namespace {
@@ -59,9 +60,18 @@ void OnNode::fold(const Region& result, int count, int own_operand, const Region
   for (; next >= 0; --next) plan_.absorb(result, rank_of_operand(next), result);
 }
 
+[[gnu::noinline]] void OnNode::fold_along_fixed_tree(const Region& result, const Region& own) {
+  List<Operand> operands(size_);
+  for (int member = 0; member < size_; ++member) operands[member].sender = rank(member);
+  operands[index()] = {own};
+  fold_in_order(plan_, result, operands);
+}
+
 /// Starting with the member's own operand saves a copy.
 void OnNode::fold_everyone(const Region& result, const Region& own, bool in_rank_order) {
-  if (in_rank_order) return fold(result, size_, index(), own, [this](int member) { return rank(member); });
+  if (task_.is_ordered && size_ > 2) return fold_along_fixed_tree(result, own);
+  if (in_rank_order || task_.is_ordered)
+    return fold(result, size_, index(), own, [this](int member) { return rank(member); });
   fold(result, size_, size_ - 1, own, [this](int operand) { return rank(other(operand + 1)); });
 }
 
@@ -110,7 +120,10 @@ void OnNode::reduce(int root, const Region& own, const Region& result) {
 }
 
 [[gnu::noinline]] void OnNode::reduce_along_tree(int root, const Region& own, const Region& result) {
-  const Task task = along_tree(root);
+  Task task = along_tree(root);
+  task.input = own;
+  task.output = result;
+  if (task_.is_ordered) return reduce_in_order(plan_, task, radix_, false);
   const Tree tree = tree_of(task);
   const int me = task.group.index;
   const Region partial = tree.parent < 0 ? result : tree.children.empty() ? own : plan_.scratch(own.size());

@@ -63,7 +63,9 @@ class OnNode final : Numbering {
 
  private:
   /// Trees number the members by domain, unless the operation needs rank order.
-  const DomainOrder& order() const { return task_.commutative ? site_.by_domain : site_.by_rank; }
+  const DomainOrder& order() const {
+    return task_.commutative && !task_.is_ordered ? site_.by_domain : site_.by_rank;
+  }
   int rank_of(int position) const override { return rank(order().member_at(position)); }
   Task along_tree(int root) const;
   Tree tree_of(const Task& task) const;
@@ -74,6 +76,7 @@ class OnNode final : Numbering {
   void share_with_others(const Region& data);
   template <class RankOf>
   void fold(const Region& result, int count, int own_operand, const Region& own, RankOf rank_of_operand);
+  void fold_along_fixed_tree(const Region& result, const Region& own);
   void fold_everyone(const Region& result, const Region& own, bool in_rank_order);
 
   Plan& plan_;

@@ -98,6 +98,8 @@ Entries shm_entries(Collective collective) {
   using enum Collective;
   Entries entries;
   const auto add = [&](Algorithm entry, bool has_segment_for_all_blocks) {
+    entry.has_fixed_order = is_reduction(collective) && !is_prefix(collective);
+    if (entry.has_fixed_order) entry.parameters.push_back(ordered);
     entries.push_back(shm_entry(collective, std::move(entry), has_segment_for_all_blocks));
   };
   if (is_vector(collective) || collective == barrier) {

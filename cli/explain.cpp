@@ -3,6 +3,7 @@
 #include <format>
 #include <numeric>
 
+#include "coll_base/join.hpp"
 #include "coll_base/rules/regions.hpp"
 #include "coll_base/rules/words.hpp"
 
@@ -55,11 +56,16 @@ Explanation explain(const Question& question, const Rules& rules) {
       question.collective, question.mode,
       has_common_size(question.collective) ? saturating_multiply(question.bytes, shape.ranks) : 0,
       question.commutative};
-  const Selector selector({&rules}, shape, question.cpu);
+  const Selector selector({&rules}, shape, question.cpu, question.is_reproducible);
   const Decision decision = selector.decide(query);
   Explanation explanation{.question = question, .why_no_cost = reason_for_no_cost(question, decision)};
   for (const Rule* rule : {decision.whole, decision.intra, decision.inter}) {
     if (rule != nullptr) explanation.stages.push_back({rule, selector.passed_over(query, rule->level)});
+  }
+  if (std::ranges::any_of(explanation.stages, [](const auto& stage) { return stage.winner->is_candidate; })) {
+    for (const Decision& candidate :
+         decision.candidates != nullptr ? decision.candidates->decisions : std::vector{decision})
+      explanation.candidates.push_back(spell(candidate));
   }
   if (explanation.why_no_cost.empty()) {
     const Bytes unit = is_reduction(question.collective) ? std::gcd(question.bytes, sizeof(double)) : 1;
@@ -68,7 +74,8 @@ Explanation explain(const Question& question, const Rules& rules) {
                                                   .bytes = question.bytes,
                                                   .unit = unit,
                                                   .commutative = question.commutative,
-                                                  .mode = question.mode});
+                                                  .mode = question.mode,
+                                                  .is_reproducible = question.is_reproducible});
   }
   return explanation;
 }
@@ -86,8 +93,12 @@ std::string explanation_text(const Explanation& explanation) {
                           printable(rule->origin.spell()), describe(need));
     }
     text += std::format("  {}-> {} ({})\n", level, spell(*winner->algorithm, winner->parameters),
-                        printable(winner->origin.spell()));
+                        printable(winner->provenance()));
   }
+  if (explanation.candidates.size() == 1) text += "  auto has no other candidate here.\n";
+  if (explanation.candidates.size() > 1)
+    text += std::format("  auto starts on that, and may try:\n    {}\n",
+                        join(explanation.candidates | std::views::drop(1), "\n    "));
   if (const auto substitution = explanation.cost.and_then(&Cost::substitution))
     text += std::format("  runs {} instead: {}\n", substitution->algorithm, substitution->reason);
   return text + (explanation.cost ? cost_text(*explanation.cost)

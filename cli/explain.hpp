@@ -16,6 +16,7 @@ struct Question {
   Bytes bytes = 0;
   bool commutative = true;
   Cpu cpu = this_cpu();
+  bool is_reproducible = false;
 };
 
 struct Explanation {
@@ -24,7 +25,8 @@ struct Explanation {
     std::vector<PassedOver> passed_over;
   };
   Question question;
-  std::vector<Stage> stages{};  ///< the whole call, then for `han` its two stages
+  std::vector<Stage> stages{};            ///< the whole call, then for `han` its two stages
+  std::vector<std::string> candidates{};  ///< of `auto`, which starts on the first
   std::optional<Cost> cost{};
   std::string why_no_cost{};
 };

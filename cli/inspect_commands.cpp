@@ -51,6 +51,7 @@ struct ExplainOptions {
   int ranks = 0;
   bool round_robin = false;
   bool non_commutative = false;
+  bool reproducible = false;
   bool json = false;
 };
 
@@ -67,7 +68,8 @@ Question question_of(const ExplainOptions& options) {
           Shape{options.nodes, options.ppn, static_cast<int>(ranks), consecutive},
           collective == Collective::barrier ? 0 : *bytes,
           !(options.non_commutative && is_reduction(collective)),
-          parse_name<Cpu>(cpu_names, options.cpu, "cpu")};
+          parse_name<Cpu>(cpu_names, options.cpu, "cpu"),
+          options.reproducible};
 }
 
 ExitCode run_explain(const ExplainOptions& options) try {
@@ -106,6 +108,7 @@ void add_explain(CLI::App& app, ExitCode& code) {
   command.add_option("--cpu", options->cpu, "amd, arm, intel or other [this machine's]");
   command.add_flag("--round-robin", options->round_robin, "Ranks are dealt to the nodes in turn");
   command.add_flag("--non-commutative", options->non_commutative, "The operation is not commutative");
+  command.add_flag("--reproducible", options->reproducible, "As with coll_tutti_reproducible=1");
   command.add_flag("--json", options->json, "Print JSON");
   command.callback([options, &code] { code = run_explain(*options); });
 }

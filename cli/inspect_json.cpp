@@ -80,6 +80,7 @@ std::string explanation_json(const Explanation& explanation) {
     const Level level = stage.winner->level;
     (level == Level::whole ? json : json[std::string(name_of(level))]).update(stage_json(stage));
   }
+  json["candidates"] = explanation.candidates;
   const auto substitution = explanation.cost.and_then(&Cost::substitution);
   json["runs_instead"] =
       substitution ? Json{{"algorithm", substitution->algorithm}, {"reason", substitution->reason}} : Json();

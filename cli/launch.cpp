@@ -40,8 +40,9 @@ void expose_component() {
   setenv("OMPI_MCA_mca_base_component_path", (folder.string() + ':' + path).c_str(), 1);
 }
 
-void run_program(const std::vector<std::string>& command) {
+void run_program(const std::vector<std::string>& command, bool on_stock) {
   expose_component();
+  if (on_stock) setenv("OMPI_MCA_coll_tutti_rules", "* -> stock", 1);
   setenv(started_by_tutti_run, "1", 1);
   std::vector<std::string> words = command;
   std::vector<char*> arguments;

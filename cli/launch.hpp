@@ -10,6 +10,6 @@ namespace tutti::cli {
 void expose_component();
 
 /// Replaces this process with the program, with the component exposed. Returns only by throwing.
-[[noreturn]] void run_program(const std::vector<std::string>& command);
+[[noreturn]] void run_program(const std::vector<std::string>& command, bool on_stock);
 
 }  // namespace tutti::cli

@@ -13,14 +13,18 @@ int main(int argc, char** argv) try {
   ExitCode code = ExitCode::fine;
   // All that follows the program's name is the program's, so the parser must not see it.
   if (argc > 2 && std::string_view(argv[1]) == "run") {
-    const int first = std::string_view(argv[2]) == "--" ? 3 : 2;
-    if (first < argc && argv[first][0] != '-') tutti::cli::run_program({argv + first, argv + argc});
+    int first = 2;
+    const auto skips = [&](std::string_view word) {
+      return first < argc && argv[first] == word && ++first != 0;
+    };
+    const bool on_stock = skips("--stock");
+    skips("--");
+    if (first < argc && argv[first][0] != '-') tutti::cli::run_program({argv + first, argv + argc}, on_stock);
   }
-  app.add_subcommand("run",
-                     "Run an unmodified MPI program with Tutti: mpirun ... tutti run PROGRAM ARGUMENTS...")
-      ->add_option("program", "The program and its arguments")
-      ->required()
-      ->expected(1, -1);
+  CLI::App& run = *app.add_subcommand(
+      "run", "Run an unmodified MPI program with Tutti: mpirun ... tutti run PROGRAM ARGUMENTS...");
+  run.add_flag("--stock")->description("Hand every call to Open MPI's own components, to take their profile");
+  run.add_option("program", "The program and its arguments")->required()->expected(1, -1);
   tutti::cli::add_inspect_commands(app, code);
   tutti::cli::add_rule_commands(app, code);
   tutti::cli::add_measure_commands(app, code);

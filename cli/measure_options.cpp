@@ -203,9 +203,9 @@ std::string algorithm_name(const std::string& word) {
   std::vector<std::string_view> known;
   for (const Collective collective : all_collectives) {
     const Algorithm* found = find_algorithm(collective, Level::whole, name);
-    if (found != nullptr && !found->is_stock()) return name;
+    if (found != nullptr && found->has_plans()) return name;
     for (const Algorithm& algorithm : algorithms_of(collective)) {
-      if (!algorithm.is_stock()) known.push_back(algorithm.name);
+      if (algorithm.has_plans()) known.push_back(algorithm.name);
     }
   }
   throw std::invalid_argument(

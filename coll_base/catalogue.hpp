@@ -34,6 +34,7 @@ enum class Need : std::uint8_t {
   several_nodes,
   consecutive,  ///< each node holds a run of consecutive ranks
   commutative_or_consecutive,
+  fixed_order,  ///< the job, not the algorithm, asks for this one
 };
 
 /// How `segment` turns into the bytes that one segment takes from the vector, or from each block.
@@ -54,7 +55,7 @@ struct StockName {
 
 struct Algorithm {
   std::string_view name;
-  /// Null for `stock`, and for the on-node stages, which `han` writes.
+  /// Null for `stock` and `auto`, and for the on-node stages, which `han` writes.
   void (*write)(Plan&, const Task&) = nullptr;
   std::string_view summary{};
   /// p ranks, N nodes, radix k, n bytes in the vector, b in a block, m segments.
@@ -78,9 +79,15 @@ struct Algorithm {
   /// `write` is called so many times, each after the messages of the phase before have arrived. An algorithm
   /// has several if its steps depend on what arrives.
   int phases = 1;
+  /// It combines operands along the fixed tree of algorithms/ordered.cpp, or for a prefix from left to right.
+  /// One with the parameter `ordered` does so only if asked.
+  bool has_fixed_order = false;
+  /// It stands for one of the others, which the job picks by measurement.
+  bool is_auto = false;
   Collective collective{};
 
-  bool is_stock() const { return write == nullptr && levels.contains(Level::whole); }
+  bool is_stock() const { return write == nullptr && levels.contains(Level::whole) && !is_auto; }
+  bool has_plans() const { return !is_stock() && !is_auto; }
   const ParameterSpec* find(Parameter parameter) const;
   Parameters presets() const;
 };
@@ -93,7 +100,8 @@ std::span<const Algorithm> algorithms_of(Collective collective);
 const Algorithm* find_algorithm(Collective collective, Level level, std::string_view name);
 
 /// The first need that a call does not meet.
-std::optional<Need> unmet_need(const Algorithm& algorithm, const Shape& shape, bool commutative);
+std::optional<Need> unmet_need(const Algorithm& algorithm, const Shape& shape, bool commutative,
+                               bool is_reproducible = false);
 
 /// Completes "needs ...".
 std::string_view describe(Need need);

@@ -114,6 +114,10 @@ constexpr bool is_reduction(Collective collective) {
   return EnumSet{allreduce, exscan, reduce, reduce_scatter, reduce_scatter_block, scan}.contains(collective);
 }
 
+constexpr bool is_prefix(Collective collective) {
+  return collective == Collective::scan || collective == Collective::exscan;
+}
+
 constexpr bool is_rooted(Collective collective) {
   using enum Collective;
   return EnumSet{bcast, gather, gatherv, reduce, scatter, scatterv}.contains(collective);

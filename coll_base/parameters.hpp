@@ -20,12 +20,13 @@ enum class Parameter : std::uint8_t {
   single_copy,
   announce,
   stretch,
-  eager
+  eager,
+  ordered
 };
 
-inline constexpr std::array<std::string_view, 11> parameter_names{
+inline constexpr std::array<std::string_view, 12> parameter_names{
     "segment",   "window",      "radix",    "fanout",  "requests", "lanes",
-    "aggregate", "single_copy", "announce", "stretch", "eager"};
+    "aggregate", "single_copy", "announce", "stretch", "eager",    "ordered"};
 inline constexpr auto all_parameters = first_values<Parameter, parameter_names.size()>();
 
 constexpr std::string_view name_of(Parameter parameter) { return parameter_names[index_of(parameter)]; }
@@ -45,7 +46,7 @@ class Parameters {
   std::uint64_t operator[](Parameter parameter) const { return values_[index_of(parameter)]; }
   /// For counts, which the catalogue keeps within `int`.
   int count(Parameter parameter) const { return static_cast<int>((*this)[parameter]); }
-  bool operator==(const Parameters&) const = default;
+  auto operator<=>(const Parameters&) const = default;
 
  private:
   std::array<std::uint64_t, parameter_names.size()> values_{};

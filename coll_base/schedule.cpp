@@ -149,6 +149,7 @@ template <bool Deals, bool Collects>
   task.group = {slice.ranks, site_->rank};
   task.unit = call.unit;
   task.is_first_segment = segment == 0;
+  task.is_ordered = call.is_reproducible || decision_.asks_for_fixed_order();
   task.phase = phase;
   task.kept = &kept;
   task.parameters = &decision_.whole->parameters;

@@ -35,6 +35,7 @@ struct Call {
   std::vector<Block> outputs{};
   /// For those collectives, whose inputs are one per destination and whose outputs are one per source.
   const Neighbourhood* neighbourhood = nullptr;
+  bool is_reproducible = false;
 
   bool operator==(const Call&) const = default;
 };

@@ -1,58 +1,46 @@
 // Picks the rule for a call: the first that matches and whose algorithm can serve it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "coll_base/fieldwise.hpp"
-#include "coll_base/rules/rule.hpp"
+#include "coll_base/decision.hpp"
 
 namespace tutti {
-
-/// What rules can see of a call.
-struct Query {
-  Collective collective{};
-  Mode mode = Mode::blocking;
-  Bytes total = 0;  ///< `bytes` is this divided by the number of ranks
-  bool commutative = true;
-  [[no_unique_address]] Fieldwise fieldwise{};
-
-  bool operator==(const Query&) const = default;
-};
-
-/// The stages are null unless the algorithm is `han`.
-struct Decision {
-  const Rule* whole = nullptr;
-  const Rule* intra = nullptr;
-  const Rule* inter = nullptr;
-  [[no_unique_address]] Fieldwise fieldwise{};
-
-  bool operator==(const Decision&) const = default;
-};
 
 struct PassedOver {
   const Rule* rule;
   Need need;
 };
 
-/// The winning rule for every size, found in constant time.
+/// A value for every size, found in constant time.
+template <class Value>
 class SizeTable {
  public:
   struct Entry {
     Bytes last;
-    const Rule* rule;
+    Value value;
   };
   /// The entries are sorted, and the last one is unbounded.
-  explicit SizeTable(std::vector<Entry> entries);
+  explicit SizeTable(std::vector<Entry> entries)
+      : entries_(std::move(entries)),
+        cap_(entries_.size() > 1 ? entries_[entries_.size() - 2].last + 1 : 0),
+        precision_(std::min(static_cast<int>(std::bit_width(entries_.size())) - 1, 16)) {
+    first_in_bucket_.reserve(bucket_of(cap_) + 1);
+    for (std::uint32_t entry = 0; entry < entries_.size(); ++entry)
+      first_in_bucket_.resize(bucket_of(entries_[entry].last) + 1, entry);
+  }
 
-  const Rule* find(Bytes total) const {
+  const Entry& find(Bytes total) const {
     const Entry* entry = &entries_[first_in_bucket_[bucket_of(total)]];
     while (entry->last < total) ++entry;
-    return entry->rule;
+    return *entry;
   }
 
  private:
@@ -73,35 +61,48 @@ class SizeTable {
 class Selector {
  public:
   /// The sources are in order of precedence and must outlive the selector. The defaults follow them.
-  Selector(std::vector<const Rules*> sources, const Shape& shape, Cpu cpu = Cpu::other);
+  Selector(std::vector<const Rules*> sources, const Shape& shape, Cpu cpu = Cpu::other,
+           bool is_reproducible = false);
 
+  /// The rule that wins, which may say `auto`.
   const Rule& choose(const Query& query, Level level = Level::whole) const {
-    const SizeTable* table = tables_[slot_of(query, level)].load(std::memory_order_acquire);
-    return *(table != nullptr ? *table : build_table(query, level)).find(query.total);
+    return *rules_for(query, level).find(query.total).value;
   }
-  Decision decide(const Query& query) const;
+  /// What runs, with the starting choice in the place of `auto`.
+  const Decision& decide(const Query& query) const {
+    const auto* table = decisions_[slot_of(query)].load(std::memory_order_acquire);
+    return (table != nullptr ? *table : build_decisions(query)).find(query.total).value;
+  }
   /// The rules ahead of the winner that match the call but cannot serve it.
   std::vector<PassedOver> passed_over(const Query& query, Level level = Level::whole) const;
   const Shape& shape() const { return shape_; }
+  bool is_reproducible() const { return is_reproducible_; }
+  /// With the default rules alone, for Tutti's own calls.
+  const Selector& defaults() const;
 
  private:
-  static std::size_t slot_of(const Query& query, Level level) {
-    return ((index_of(query.collective) * all_modes.size() + index_of(query.mode)) * all_levels.size() +
-            index_of(level)) *
-               2 +
+  static constexpr std::size_t slots = all_collectives.size() * all_modes.size() * 2;
+  static std::size_t slot_of(const Query& query) {
+    return (index_of(query.collective) * all_modes.size() + index_of(query.mode)) * 2 +
            (query.commutative ? 1 : 0);
   }
-  const SizeTable& build_table(const Query& query, Level level) const;
+  const SizeTable<const Rule*>& rules_for(const Query& query, Level level) const;
+  const SizeTable<Decision>& build_decisions(Query query) const;
+  Decision resolve_auto(const Query& query, const Decision& named, Bytes& last) const;
   std::vector<const Rule*> matching_any_size(const Query& query, Level level) const;
+  std::optional<Need> unmet_need_of(const Rule& rule, const Query& query) const;
 
   std::vector<const Rules*> sources_;
   Shape shape_;
   Cpu cpu_;
-  mutable std::array<std::atomic<const SizeTable*>,
-                     all_collectives.size() * all_modes.size() * all_levels.size() * 2>
-      tables_{};
-  mutable std::vector<std::unique_ptr<SizeTable>> owned_;
-  mutable std::mutex mutex_;
+  bool is_reproducible_;
+  mutable std::array<std::atomic<const SizeTable<Decision>*>, slots> decisions_{};
+
+  mutable std::recursive_mutex mutex_;  ///< for the rest
+  mutable std::array<std::unique_ptr<SizeTable<const Rule*>>, slots * all_levels.size()> rules_;
+  mutable std::deque<SizeTable<Decision>> owned_;
+  mutable std::deque<Candidates> candidates_;
+  mutable std::unique_ptr<Selector> defaults_;
 };
 
 }  // namespace tutti

@@ -36,7 +36,8 @@ struct Task {
   bool commutative = true;
   bool exchanges_in_place = false;  ///< for alltoall
   bool is_first_segment = true;
-  int root = 0;  ///< a member
+  bool is_ordered = false;  ///< reductions on a node must follow the fixed tree
+  int root = 0;             ///< a member
   Group group{};
   Bytes unit = 1;
   /// The vector, or this member's block. bcast has only the output.

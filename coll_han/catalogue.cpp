@@ -18,12 +18,18 @@ algorithms::Entries entries_of(Collective collective) {
   Entries entries = is_neighbourhood(collective) ? neighbourhood_entries(collective) : Entries();
   for (const auto family :
        {tree_entries, composed_entries, direct_entries, ring_entries, recursive_entries, circulant_entries,
-        scan_entries, shm_entries, han::han_entries, node_chain_entries, on_node_entries}) {
+        ordered_entries, scan_entries, shm_entries, han::han_entries, node_chain_entries, on_node_entries}) {
     if (!is_neighbourhood(collective)) entries.append_range(family(collective));
   }
   // Stock's come first, in the order of their ids.
   std::ranges::stable_sort(entries, {},
                            [](const Algorithm& entry) { return static_cast<unsigned>(entry.tuned.id - 1); });
+  entries.push_back(
+      {.name = "auto",
+       .summary = "start on the cost model's choice, measure while the job runs, and keep the fastest",
+       .levels =
+           is_neighbourhood(collective) ? whole_only : EnumSet{Level::whole, Level::intra, Level::inter},
+       .is_auto = true});
   entries.push_back({.name = "stock",
                      .summary = "hand the call to the component underneath, faults and all",
                      .levels = whole_only});

@@ -174,7 +174,7 @@ void han(Plan& plan, const Task& task) {
 algorithms::Entries han_entries(Collective collective) {
   using namespace algorithms;  // NOLINT(google-build-using-namespace): for the shared parameters
   using enum Collective;
-  const bool is_scan = collective == scan || collective == exscan;
+  const bool is_scan = is_prefix(collective);
   Algorithm entry{.name = "han",
                   .write = han,
                   .summary = "on each node, between the nodes' leaders, and on each node again",

@@ -21,8 +21,7 @@ Hierarchy::Hierarchy(Plan& plan, const Task& task)
 
 int Hierarchy::leader(int node, int lane) const {
   // A prefix leaves each node through its last rank.
-  if (task_.collective == Collective::scan || task_.collective == Collective::exscan)
-    return layout_.ranks_on(node) - 1;
+  if (is_prefix(task_.collective)) return layout_.ranks_on(node) - 1;
   return (first_in_lane(node, lane) + (node == root_.node ? root_.index : 0)) % layout_.ranks_on(node);
 }
 

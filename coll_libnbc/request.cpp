@@ -33,9 +33,12 @@ MPI_Request Request::hand_out(bool is_persistent) noexcept {
   return handle_;
 }
 
-void Request::on_end() {
-  buffers().drop_kept_input();
-  path_.finish(*this);
+void Request::on_end() { path_.finish(*this); }
+
+engine::Operation* Request::hold_up() {
+  if (!has_ended()) return this;
+  if (comparison && !comparison->has_ended()) return comparison.get();
+  return obstacles != 0 && learner != nullptr ? learner->meeting() : nullptr;
 }
 
 void Request::complete(int error) {
@@ -45,8 +48,8 @@ void Request::complete(int error) {
 
 void Request::let_go() {
   // Messages of an abandoned operation may still arrive with its tags.
-  if (call().mode == Mode::persistent && tag && !is_abandoned() && !is_neighbourhood(call().collective))
-    communicator().persistent_tags().give_back(*tag);
+  if (call().mode == Mode::persistent && tags && !is_abandoned() && !is_neighbourhood(call().collective))
+    communicator().persistent_tags().give_back(tags->first);
   for_each_object(tutti_host_release);
 }
 

@@ -4,7 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "engine/operation.hpp"
+#include "engine/learner.hpp"
+#include "observe/comparison.hpp"
 #include "observe/observer.hpp"
 
 namespace tutti {
@@ -24,20 +25,33 @@ class Request final : public engine::Operation {
   /// Undoes `hand_out`. It may destroy the communicator.
   void let_go();
 
-  observe::Observer* observer = nullptr;
-  /// The first of its run. A persistent request that moves no data has none.
-  std::optional<int> tag;
+  /// The operation that has to end next for this one to get on, or null.
+  engine::Operation* hold_up();
+  /// An MPI error code.
+  int result() const { return pupil.error != MPI_SUCCESS ? pupil.error : error(); }
+  MPI_Request handle() const { return handle_; }
+  NonblockingPath& path() const { return path_; }
 
-  // A nonblocking call is in a list while it is in flight, oldest first.
+  observe::Observer* observer = nullptr;
+  /// A persistent request that moves no data has none.
+  std::optional<engine::Tags> tags;
+  std::uint32_t starts = 0;  ///< of a persistent one
+
+  // It is in a list while it is in flight, oldest first.
   std::uint64_t number = 0;
   Request* previous = nullptr;
   Request* next = nullptr;
   Request* heir = nullptr;  ///< has the same tags, and starts when this one ends
+  int obstacles = 0;        ///< to its start: an earlier holder of its tags, and the learner's queue
+
+  engine::Pupil pupil;
+  engine::Learner* learner = nullptr;  ///< null unless there are candidates
+  std::unique_ptr<engine::Learner> own_learner;
+  std::unique_ptr<observe::Comparison> comparison;
 
   // For a profile.
-  observe::Reading reading;
-  engine::Clock::time_point started;
-  engine::Clock::duration time_inside{};
+  std::shared_ptr<observe::Reading> reading;
+  const observe::Caller* caller = nullptr;
 
  private:
   void on_end() override;

@@ -86,7 +86,8 @@ class CommunicatorRules::Comparison {
 };
 
 CommunicatorRules::CommunicatorRules(MPI_Comm comm, int rank, const Shape& shape)
-    : edition_(job().current_rules()), selector_(&edition_->selector_for(shape, job().cpu())) {
+    : edition_(job().current_rules()),
+      selector_(&edition_->selector_for(shape, job().cpu(), job().is_reproducible())) {
   const HostText text{tutti_host_info(comm, "tutti_rules")};
   if (!text) return;
   LoadedRules loaded = load_inline_rules(text.get(), "tutti_rules");
@@ -97,7 +98,7 @@ CommunicatorRules::CommunicatorRules(MPI_Comm comm, int rank, const Shape& shape
   job().report(loaded, rank == 0);
   own_rules_ = std::move(loaded.rules);
   own_selector_ = std::make_unique<Selector>(std::vector<const Rules*>{&own_rules_, &edition_->rules()},
-                                             shape, job().cpu());
+                                             shape, job().cpu(), job().is_reproducible());
   selector_ = own_selector_.get();
 }
 

@@ -3,18 +3,19 @@
 
 #include "component/communicator_rules.hpp"
 #include "component/job.hpp"
-#include "host/profile.h"
 
 /// Tutti's state for one MPI communicator.
 struct tutti_communicator {
   tutti_communicator(MPI_Comm comm, int rank, std::shared_ptr<const tutti::engine::Membership> members,
                      tutti::component::Job& job)
       : membership(std::move(members)),
-        engine(comm, *membership),
+        engine(comm, *membership, job.engine().board()),
         rules(comm, rank, membership->layout.shape()),
-        observer(rules.selector(), rank == 0, job.traces(),
+        observer(engine, rules.selector(), job.traces(),
                  job.profiler() != nullptr ? &job.profiler()->ledger() : nullptr,
-                 [comm] { return tutti_host_name_of(comm); }) {}
+                 job.profiler() != nullptr ? &job.profiler()->callers() : nullptr),
+        blocking_learner(job.lessons(), comm != MPI_COMM_WORLD),
+        nonblocking_learner(job.lessons(), comm != MPI_COMM_WORLD) {}
 
   const tutti::Selector& selector() {
     rules.settle();
@@ -25,6 +26,8 @@ struct tutti_communicator {
   tutti::engine::Communicator engine;
   tutti::component::CommunicatorRules rules;
   tutti::observe::Observer observer;
+  tutti::engine::Learner blocking_learner;
+  tutti::engine::Learner nonblocking_learner;
 };
 
 namespace tutti::component {
@@ -64,6 +67,7 @@ void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle, tutti_
   if (obstacle == nullptr) {
     if (auto membership = current_job->membership_of(comm, rank, size)) {
       *adopted = new tutti_communicator(comm, rank, std::move(membership), *current_job);
+      if (comm == MPI_COMM_WORLD) current_job->watchman().use_world(&(*adopted)->engine);
       return;
     }
     obstacle = "it spans several jobs";
@@ -81,13 +85,15 @@ void tutti_abandon(tutti_communicator* communicator) {
   // Open MPI 5 may destroy a leaked communicator after the component has closed.
   if (current_job == nullptr) return;
   current_job->forget(communicator->engine.comm(), std::move(communicator->membership));
+  const tutti::engine::Guard lock(current_job->engine().mutex);
+  if (communicator->engine.comm() == MPI_COMM_WORLD) current_job->watchman().use_world(nullptr);
   delete communicator;
 }
 
 [[gnu::flatten]] int tutti_run_blocking(tutti_communicator* communicator,
                                         const tutti_arguments* arguments) try {
   return current_job->blocking().run(communicator->engine, communicator->selector(), communicator->observer,
-                                     *arguments);
+                                     communicator->blocking_learner, *arguments);
 } catch (...) {
   return tutti::engine::current_error_code();
 }
@@ -95,15 +101,16 @@ void tutti_abandon(tutti_communicator* communicator) {
 [[gnu::flatten]] int tutti_run_nonblocking(tutti_communicator* communicator, const tutti_arguments* arguments,
                                            MPI_Request* request) try {
   return current_job->nonblocking().run(communicator->engine, communicator->selector(),
-                                        communicator->observer, *arguments, *request);
+                                        communicator->observer, communicator->nonblocking_learner, *arguments,
+                                        *request);
 } catch (...) {
   return tutti::engine::current_error_code();
 }
 
-int tutti_make_persistent(tutti_communicator* communicator, const tutti_arguments* arguments,
+int tutti_make_persistent(tutti_communicator* communicator, const tutti_arguments* arguments, MPI_Info info,
                           MPI_Request* request) try {
   return current_job->nonblocking().make_persistent(communicator->engine, communicator->selector(),
-                                                    communicator->observer, *arguments, *request);
+                                                    communicator->observer, *arguments, info, *request);
 } catch (...) {
   return tutti::engine::current_error_code();
 }
@@ -116,4 +123,23 @@ void tutti_await_request(void* owner) { current_job->nonblocking().await(*static
 
 [[gnu::flatten]] void tutti_free_request(void* owner) {
   current_job->nonblocking().free(*static_cast<Request*>(owner));
+}
+
+void* tutti_begin_visit(const MPI_Request* requests, size_t count) try {
+  return current_job->profiler()->requests().begin_visit({requests, count}).release();
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
+void tutti_end_visit(void* visit, const MPI_Request* requests) try {
+  using Visit = tutti::observe::RequestMeter::Visit;
+  current_job->profiler()->requests().end_visit(*std::unique_ptr<Visit>(static_cast<Visit*>(visit)),
+                                                requests);
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the profile lacks a call
+}
+
+int tutti_start_stock_request(MPI_Request* request) try {
+  return current_job->profiler()->requests().start(*request);
+} catch (...) {
+  return tutti::engine::current_error_code();
 }

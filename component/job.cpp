@@ -10,6 +10,7 @@
 #include "coll_base/rules/words.hpp"
 #include "component/bypass.hpp"
 #include "component/stop.hpp"
+#include "host/profile.h"
 #include "host/search_path.h"
 #include "host/start_up.h"
 
@@ -29,8 +30,13 @@ Job::Job(const tutti_settings& settings)
     : priority_(settings.priority),
       traces_(settings.trace),
       is_strict_(settings.strict),
+      is_reproducible_(settings.reproducible),
+      checks_(settings.check),
+      stall_(settings.stall),
       profile_path_(settings.profile != nullptr ? settings.profile : ""),
-      complaints_{{}, rules_.loaded().loaded.messages, rules_.loaded().loaded.has_errors} {
+      learned_path_(settings.learned != nullptr ? settings.learned : ""),
+      complaints_{{}, rules_.loaded().loaded.messages, rules_.loaded().loaded.has_errors},
+      lessons_(traces_ ? [](const std::string& line) { std::print(stderr, "tutti: {}\n", line); } : nullptr) {
   for (const std::string& component : rules_.loaded().hidden_from)
     tutti_host_hide_rule_file(component.c_str());
   tutti_host_describe_process(&process_);
@@ -42,11 +48,24 @@ Job::Job(const tutti_settings& settings)
   agreed.push_back(agreed_setting(std::format("coll_tutti_strict={:d}", settings.strict)));
   agreed.push_back(
       agreed_setting(profile_path_.empty() ? "coll_tutti_profile is not set" : "coll_tutti_profile is set"));
+  if (is_reproducible_) agreed.push_back(agreed_setting("coll_tutti_reproducible=1"));
+  if (checks_) agreed.push_back(agreed_setting("coll_tutti_check=1"));
+  if (!learned_path_.empty()) agreed.push_back(agreed_setting("coll_tutti_learned is set"));
   card_ = publish_card(process_, arena_ ? arena_->name() : engine::ArenaName{}, agreed);
 }
 
 Job::~Job() {
+  if (engine_ || profiler_) tutti_host_unwatch_finalize();
   if (engine_) tutti_host_remove_progress(progress);
+}
+
+void Job::finalize() noexcept {
+  if (engine_) {
+    const Guard lock(engine_->mutex);
+    watchman_->note_finalize();
+  }
+  if (profiler_) profiler_->gather(lessons_);
+  if (learned_) learned_->write(lessons_, rules_.first_edition().rules(), roster_->nodes());
 }
 
 void Job::make_arena(const char* size) {
@@ -108,6 +127,8 @@ void Job::meet_the_others(CardReader& cards, const std::optional<NodeIds>& roll_
     profiler_ =
         std::make_unique<Profiler>(profile_path_, process_, roster.nodes(), rules_.first_edition().rules());
   if (obstacle_.empty()) start_engine();
+  if (engine_ || profiler_)
+    tutti_host_watch_finalize([](void* self) { static_cast<Job*>(self)->finalize(); }, this);
 }
 
 void Job::start_engine() {
@@ -131,8 +152,10 @@ void Job::start_engine() {
       static_cast<std::size_t>(std::ranges::find(node_mates_, process_.rank) - node_mates_.begin());
   engine::Engine& engine = engine_.emplace(roster_->is_crowded(), own, own_index, node_mates_.size(), attach,
                                            roster_->has_monitored_node_mate(), report_detour);
-  blocking_.emplace(engine);
-  nonblocking_.emplace(engine, profiler_ != nullptr);
+  watchman_.emplace(engine, process_.rank, roster_->nodes(), node_mates_, stall_);
+  blocking_.emplace(engine, checks_);
+  nonblocking_.emplace(engine, lessons_, checks_, profiler_ ? &profiler_->requests() : nullptr);
+  if (!learned_path_.empty()) learned_.emplace(learned_path_, process_.rank);
   tutti_host_add_progress(progress);
 }
 
@@ -140,7 +163,8 @@ void Job::report_start() {
   const bool speaks = process_.rank == 0;
   if (speaks && obstacle_.empty() && priority_ >= 0) complaints_.messages += describe_han_settings(priority_);
   report(complaints_, speaks);
-  const bool is_expected = rules_.loaded().has_native_rules || std::getenv(started_by_tutti_run) != nullptr;
+  const bool is_expected = is_reproducible_ || checks_ || rules_.loaded().has_native_rules ||
+                           std::getenv(started_by_tutti_run) != nullptr;
   if (speaks && !obstacle_.empty() && is_expected && priority_ >= 0) {
     std::print(stderr, "tutti: the rules do not apply to this job, which runs on the stock components: {}\n",
                obstacle_);
@@ -191,6 +215,7 @@ std::shared_ptr<const Membership> Job::membership_of(MPI_Comm comm, int rank, in
     domains.push_back(roster_->node_mates().at(job_ranks[mate]).domain);
   }
   membership->site.emplace(layout, rank, domains);
+  membership->fingerprint = std::ranges::fold_left(job_ranks, std::uint64_t{0}, engine::scramble);
   if (profiler_) membership->job_ranks = std::move(job_ranks);
   memberships_[tutti_host_group(comm)] = membership;
   return membership;

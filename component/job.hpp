@@ -11,9 +11,11 @@
 
 #include "coll_libnbc/nonblocking.hpp"
 #include "coll_tuned/blocking.hpp"
+#include "component/learned_file.hpp"
 #include "component/profiler.hpp"
 #include "component/roster.hpp"
 #include "component/rule_book.hpp"
+#include "component/watchman.hpp"
 #include "host/callbacks.h"
 
 namespace tutti::component {
@@ -36,6 +38,7 @@ class Job {
 
   const Roster& roster() const { return *roster_; }
   Cpu cpu() const { return roster_->cpu(); }
+  bool is_reproducible() const { return is_reproducible_; }
   bool traces() const { return traces_; }
   Profiler* profiler() { return profiler_.get(); }
   /// Prints a line of the trace, unless this process has printed it before.
@@ -54,6 +57,9 @@ class Job {
   std::shared_ptr<Edition> current_rules();
 
   /// Unless there is an obstacle.
+  engine::Engine& engine() { return *engine_; }
+  engine::Lessons& lessons() { return lessons_; }
+  Watchman& watchman() { return *watchman_; }
   BlockingPath& blocking() { return *blocking_; }
   NonblockingPath& nonblocking() { return *nonblocking_; }
 
@@ -62,14 +68,19 @@ class Job {
   void meet_the_others(CardReader& cards, const std::optional<NodeIds>& roll_call);
   void start_engine();
   void report_start();
+  void finalize() noexcept;
   void diagnose_node(const Note& note);
 
   tutti_host_process process_{};
   int priority_;
   bool traces_;
   bool is_strict_;
+  bool is_reproducible_;
+  bool checks_;
+  std::chrono::seconds stall_;
   bool has_joined_ = false;
   std::string profile_path_;
+  std::string learned_path_;
   RuleBook rules_;
   LoadedRules complaints_;  ///< about the rules and settings, for when a rank can speak for all
   std::optional<engine::Arena> arena_;
@@ -79,6 +90,9 @@ class Job {
   std::string obstacle_;
   std::unique_ptr<Profiler> profiler_;
   std::optional<engine::Engine> engine_;
+  engine::Lessons lessons_;
+  std::optional<LearnedFile> learned_;
+  std::optional<Watchman> watchman_;
   std::optional<BlockingPath> blocking_;
   std::optional<NonblockingPath> nonblocking_;
 

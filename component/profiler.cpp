@@ -1,9 +1,10 @@
 #include "component/profiler.hpp"
 
 #include <cerrno>
-#include <filesystem>
+#include <cstring>
 #include <format>
 #include <optional>
+#include <print>
 
 #include "coll_base/atomic_file.hpp"
 #include "host/profile.h"
@@ -12,98 +13,118 @@
 namespace tutti::component {
 namespace {
 
-template <class Work>
-void or_warn(const char* consequence, Work work) noexcept try {
-  work();
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "tutti: coll_tutti_profile: %s; %s\n", error.what(), consequence);
+using observe::Arrivals;
+
+constexpr const char* profile_setting = "coll_tutti_profile";
+/// Reading debug information takes time and memory, and most programs make the same calls on all ranks.
+constexpr std::uint32_t ranks_with_source_lines = 8;
+
+observe::Ledger* controlled_ledger = nullptr;
+
+std::string bytes_of(const Arrivals& arrivals) {
+  std::string bytes(reinterpret_cast<const char*>(&arrivals.threshold), sizeof arrivals.threshold);
+  return bytes.append(reinterpret_cast<const char*>(arrivals.calls.data()),
+                      std::span(arrivals.calls).size_bytes());
 }
 
-/// The program may change its folder before it ends. A spawned job inherits its parent's setting.
-std::string lasting_path(const std::string& path) {
-  std::error_code error;
-  const std::string absolute = std::filesystem::absolute(path, error);
-  const std::uint32_t spawned = tutti_host_spawned_job();
-  return (error ? path : absolute) + (spawned == 0 ? "" : std::format(".job{}", spawned));
+Arrivals arrivals_in(const std::string& bytes) {
+  Arrivals arrivals;
+  if (bytes.size() <= sizeof arrivals.threshold) return arrivals;
+  arrivals.calls.resize((bytes.size() - sizeof arrivals.threshold) / sizeof(Arrivals::Call));
+  std::memcpy(&arrivals.threshold, bytes.data(), sizeof arrivals.threshold);
+  std::memcpy(arrivals.calls.data(), &bytes[sizeof arrivals.threshold],
+              std::span(arrivals.calls).size_bytes());
+  return arrivals;
 }
 
-void require_delivery(bool has_arrived, std::uint32_t peer) {
-  if (!has_arrived) throw std::runtime_error(std::format("cannot exchange figures with rank {}", peer));
-}
-
-void send_text(std::uint32_t rank, const std::string& text) {
-  const std::size_t size = text.size();
-  require_delivery(
-      tutti_host_send_to(rank, &size, sizeof size) && tutti_host_send_to(rank, text.data(), size), rank);
-}
-
-std::string receive_text(std::uint32_t rank) {
-  std::size_t size = 0;
-  require_delivery(tutti_host_receive_from(rank, &size, sizeof size), rank);
-  std::string text;
-  // Without room the message is cut short, which still lets its sender finish.
-  or_warn("out of memory", [&] { text.resize(size); });
-  require_delivery(tutti_host_receive_from(rank, text.data(), text.size()), rank);
-  return text;
+bool has_calls(const std::string& path) try {
+  return !profile::load(path).rows.empty();
+} catch (const std::runtime_error&) {
+  return true;
 }
 
 }  // namespace
 
-Profiler::Profiler(const std::string& path, const tutti_host_process& process,
+Profiler::Profiler(const std::string& pattern, const tutti_host_process& process,
                    std::span<const std::uint32_t> node_of_job_rank, const Rules& rules)
-    : path_(lasting_path(path)),
+    : file_(profile_setting, pattern, process.rank == 0),
       rank_(process.rank),
-      job_size_(process.job_size),
-      node_(node_of_job_rank[process.rank]),
+      nodes_(node_of_job_rank),
       host_name_(process.host_name),
-      ledger_(process.rank, node_of_job_rank, rules) {
-  if (rank_ == 0) or_warn("the job runs on, and tries again at its end", [this] { require_writable(path_); });
-  tutti_host_watch_finalize([](void* self) { static_cast<Profiler*>(self)->gather(); }, this);
+      ledger_(process.rank, node_of_job_rank, rules),
+      rescue_([this] { write_part(true); }) {
+  controlled_ledger = &ledger_;
+  // MPI gives only these two levels a meaning that applies here.
+  tutti_host_watch_pcontrol([](int level) {
+    if (level == 0 || level == 1) controlled_ledger->pause(level == 0);
+  });
 }
 
 Profiler::~Profiler() {
-  tutti_host_unwatch_finalize();
-  if (has_gathered_) return;
-  or_warn("this rank's profile is lost",
-          [this] { replace_file(std::format("{}.{}", path_, rank_), profile::to_json(own_part())); });
+  tutti_host_watch_pcontrol(nullptr);
+  write_part(false);
 }
 
 void Profiler::note_stepping_aside(const std::string& reason) {
-  const engine::Guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   ++stepped_aside_[reason];
 }
 
 profile::Profile Profiler::own_part() {
   profile::Profile part = ledger_.snapshot();
   part.program = program_invocation_short_name;
-  part.elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
-  part.node_names[node_] = host_name_;
+  part.node_names[nodes_[rank_]] = host_name_;
+  const std::scoped_lock lock(mutex_);
   part.stepped_aside = stepped_aside_;
   return part;
 }
 
-/// Merges along a binomial tree. A rank that fails still takes part, and the file then says who is missing.
-void Profiler::gather() noexcept {
-  constexpr const char* incomplete = "the profile will lack some ranks";
-  has_gathered_ = true;
+std::string Profiler::path_of_part() const { return std::format("{}.{}", file_.path(), rank_); }
+
+void Profiler::write_part(bool is_urgent) noexcept {
+  if (has_gathered_) return;
+  or_warn(profile_setting, "this rank's profile is lost", [&] {
+    profile::Profile part = own_part();
+    has_part_ = true;
+    // SIGKILL may follow within a second, so the figures do not wait for the source lines.
+    if (is_urgent || rank_ >= ranks_with_source_lines) replace_file(path_of_part(), profile::to_json(part));
+    if (is_urgent && rank_ == 0)
+      std::print(stderr,
+                 "tutti: the job ends early, so its profile is in parts. `tutti report {}` finds them\n",
+                 file_.path());
+    if (rank_ >= ranks_with_source_lines) return;
+    part.places = callers_.describe_places();
+    replace_file(path_of_part(), profile::to_json(part));
+  });
+}
+
+void Profiler::compare_arrivals(const JobTree& tree) {
+  const std::int64_t offset = tree.clock_offset();
+  Arrivals known;
+  or_warn(profile_setting, "late ranks go unnamed", [&] { known = ledger_.arrivals(offset); });
+  const std::string all = tree.spread(tree.collect(
+      [&](const std::string& bytes) { known.add(arrivals_in(bytes)); }, [&] { return bytes_of(known); }));
+  or_warn(profile_setting, "late ranks go unnamed", [&] { ledger_.blame(arrivals_in(all), offset); });
+}
+
+void Profiler::gather(const engine::Lessons& lessons) noexcept {
+  ledger_.pause(true);
+  const JobTree tree(profile_setting, rank_, nodes_);
+  compare_arrivals(tree);
   std::optional<profile::Profile> sum;
-  // Through JSON like the others' parts, so that names that are not UTF-8 change alike.
-  or_warn(incomplete, [&] { sum = profile::from_json(profile::to_json(own_part())); });
-  std::uint32_t distance = 1;
-  for (; (rank_ & distance) == 0 && distance < job_size_; distance *= 2) {
-    if (rank_ + distance >= job_size_) continue;
-    or_warn(incomplete, [&] {
-      const std::string text = receive_text(rank_ + distance);
-      if (sum && !text.empty()) profile::merge(*sum, profile::from_json(text));
-    });
-  }
-  std::string text;
-  if (sum) or_warn(incomplete, [&] { text = profile::to_json(*sum); });
-  if (rank_ != 0) {
-    or_warn(incomplete, [&] { send_text(rank_ - distance, text); });
-  } else if (!text.empty()) {
-    or_warn("the profile is lost", [&] { replace_file(path_, text); });
-  }
+  or_warn(profile_setting, "the profile will lack some ranks", [&] {
+    profile::Profile part = own_part();
+    if (rank_ < ranks_with_source_lines) part.places = callers_.describe_places();
+    for (const auto& [key, lesson] : lessons.all()) part.choices.try_emplace(lesson.calls, lesson.verdict);
+    // Through JSON like the others' parts, so that names that are not UTF-8 change alike.
+    sum = profile::from_json(profile::to_json(part));
+  });
+  const std::string text =
+      tree.collect([&](const std::string& part) { profile::merge(sum.value(), profile::from_json(part)); },
+                   [&] { return profile::to_json(sum.value()); });
+  if (!text.empty()) file_.write(text, has_calls);
+  has_gathered_ = true;
+  if (std::error_code ignored; has_part_) std::filesystem::remove(path_of_part(), ignored);
 }
 
 }  // namespace tutti::component

@@ -1,20 +1,24 @@
 // Records what ran and what it cost, and writes the job's profile at its end. No failure here harms the job.
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <mutex>
 #include <string>
 
-#include "host/host.h"
-#include "observe/ledger.hpp"
+#include "component/job_tree.hpp"
+#include "component/output_file.hpp"
+#include "component/rescue.hpp"
+#include "engine/lessons.hpp"
+#include "observe/callers.hpp"
+#include "observe/request_meter.hpp"
 
 namespace tutti::component {
 
 class Profiler {
  public:
-  /// Made on every rank when the first communicator is. `rules` excludes the defaults.
-  Profiler(const std::string& path, const tutti_host_process& process,
+  /// Made on every rank when the first communicator is. `rules` excludes the defaults. They and the nodes
+  /// must outlive it.
+  Profiler(const std::string& pattern, const tutti_host_process& process,
            std::span<const std::uint32_t> node_of_job_rank, const Rules& rules);
   /// Without MPI_Finalize, as in a Sessions job, each rank writes its own part here.
   ~Profiler();
@@ -22,24 +26,32 @@ class Profiler {
   Profiler& operator=(const Profiler&) = delete;
 
   observe::Ledger& ledger() { return ledger_; }
+  observe::Callers& callers() { return callers_; }
+  observe::RequestMeter& requests() { return requests_; }
   /// For rank 0 of a communicator that Tutti leaves to the stock components. Any thread may call it.
   void note_stepping_aside(const std::string& reason);
+  /// In MPI_Finalize, on all ranks.
+  void gather(const engine::Lessons& lessons) noexcept;
 
  private:
   profile::Profile own_part();
-  void gather() noexcept;
+  std::string path_of_part() const;
+  void write_part(bool is_urgent) noexcept;
+  void compare_arrivals(const JobTree& tree);
 
-  std::string path_;
+  OutputFile file_;
   std::uint32_t rank_;
-  std::uint32_t job_size_;
-  std::uint32_t node_;
+  std::span<const std::uint32_t> nodes_;
   std::string host_name_;
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   observe::Ledger ledger_;
-  bool has_gathered_ = false;
+  observe::Callers callers_;
+  observe::RequestMeter requests_{ledger_};
+  std::atomic<bool> has_gathered_ = false;
+  std::atomic<bool> has_part_ = false;
 
   std::mutex mutex_;
   std::map<std::string, std::uint64_t> stepped_aside_;
+  Rescue rescue_;
 };
 
 }  // namespace tutti::component

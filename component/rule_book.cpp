@@ -10,11 +10,11 @@
 
 namespace tutti::component {
 
-const Selector& Edition::selector_for(const Shape& shape, Cpu cpu) {
+const Selector& Edition::selector_for(const Shape& shape, Cpu cpu, bool is_reproducible) {
   const engine::Guard lock(mutex_);
   const std::tuple key{shape.nodes, shape.ppn, shape.ranks, shape.consecutive};
   if (const auto known = selectors_.find(key); known != selectors_.end()) return known->second;
-  return selectors_.try_emplace(key, std::vector{&rules()}, shape, cpu).first->second;
+  return selectors_.try_emplace(key, std::vector{&rules()}, shape, cpu, is_reproducible).first->second;
 }
 
 RuleBook::RuleBook()

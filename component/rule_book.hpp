@@ -18,7 +18,7 @@ class Edition {
   explicit Edition(Rules rules) : rules_(std::move(rules)) {}
 
   const Rules& rules() const { return rules_; }
-  const Selector& selector_for(const Shape& shape, Cpu cpu);
+  const Selector& selector_for(const Shape& shape, Cpu cpu, bool is_reproducible);
 
  private:
   Rules rules_;

@@ -39,7 +39,7 @@ Arena::Header divide(Bytes size, std::uint32_t peers) {
   const Bytes envelopes = std::clamp<Bytes>(std::bit_floor(size / 4 / peers / sizeof(Envelope)), 4, 1024);
   const Bytes per_page = std::min<Bytes>(envelopes / 2, 1024 / Arena::most_pages);
   const Bytes used =
-      round_up(sizeof(Arena::Header) + peers * (sizeof(Port) + envelopes * sizeof(Envelope)), memory_page);
+      round_up(Arena::ports_start + peers * (sizeof(Port) + envelopes * sizeof(Envelope)), memory_page);
   const Bytes chunk_size = std::min<Bytes>(std::bit_floor((size - std::min(size, used)) / 8), 64 << 10);
   if (chunk_size < 1024) throw std::runtime_error("coll_tutti_shared_memory is too small for this node");
   const auto narrow = [](Bytes value) { return static_cast<std::uint32_t>(value); };

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "engine/support.hpp"
+#include "engine/board.hpp"
 
 namespace tutti::engine {
 
@@ -33,13 +33,14 @@ struct Envelope {
   };
 
   std::uint64_t key;    ///< what a receive must match
+  Signature signature;  ///< and must then agree with
   std::uint32_t stamp;  ///< its number in the queue, from 1; written last
   Kind kind;
   bool is_last;  ///< of its message
   std::uint8_t size_inside;
   std::uint8_t next_page;  ///< in the last envelope of a page
   union {
-    std::array<std::byte, line_pair - 16> payload;
+    std::array<std::byte, line_pair - 24> payload;
     Far far;
   };
 };
@@ -64,7 +65,7 @@ struct ArenaName {
 
 class Arena {
  public:
-  /// After this header come a port for each process of the node, a queue for each, and the chunks.
+  /// After this header come the board, a port for each process of the node, a queue for each, and the chunks.
   struct alignas(line_pair) Header {
     /// Random. Ids of segments and processes may mean something else in a peer's namespaces, so peers check
     /// it.
@@ -79,6 +80,7 @@ class Arena {
     Offset first_chunk;
   };
 
+  static constexpr Bytes ports_start = round_up(sizeof(Header) + sizeof(Board), line_pair);
   static constexpr Bytes least_size = Bytes{64} << 10;
   static constexpr Bytes most_size = Bytes{1} << 30;
   static constexpr std::uint32_t most_pages = 32;
@@ -97,7 +99,8 @@ class Arena {
   const ArenaName& name() const { return name_; }
   std::byte* data() const { return data_; }
   const Header& header() const { return *reinterpret_cast<const Header*>(data_); }
-  Port* port(std::size_t peer) const { return reinterpret_cast<Port*>(data_ + sizeof(Header)) + peer; }
+  Board& board() const { return *reinterpret_cast<Board*>(data_ + sizeof(Header)); }
+  Port* port(std::size_t peer) const { return reinterpret_cast<Port*>(data_ + ports_start) + peer; }
   Envelope* queue(std::size_t peer) const {
     return reinterpret_cast<Envelope*>(port(header().peers)) +
            peer * header().pages * header().envelopes_per_page;

@@ -47,7 +47,8 @@ inline void Buffers::describe_reduction(const tutti_arguments& arguments, int ra
   call_.unit = std::max<Bytes>(element.size, 1);
   call_.commutative = tutti_host_commutes(arguments.op);
   const void* const source = arguments.send.buffer == MPI_IN_PLACE ? receive.buffer : arguments.send.buffer;
-  const auto count = static_cast<Bytes>(collective == reduce_scatter ? tutti_number(receive.counts, rank) : receive.count);
+  const auto count =
+      static_cast<Bytes>(collective == reduce_scatter ? tutti_number(receive.counts, rank) : receive.count);
   call_.bytes = add_equal(Buffer::output, receive.buffer, element, count, 1);
   add_equal(Buffer::input, source, element, collective == reduce_scatter ? 2 : count,
             is_vector(collective) ? 1 : ranks);
@@ -61,8 +62,8 @@ inline void Buffers::describe_reduction(const tutti_arguments& arguments, int ra
   output_overlaps_input_ = source == receive.buffer;
   Offset offset = 0;
   for (int other = 0; collective == reduce_scatter && other < ranks; ++other)
-    offset +=
-        static_cast<Offset>(call_.inputs.emplace_back(offset, tutti_number(receive.counts, other) * element.size).size);
+    offset += static_cast<Offset>(
+        call_.inputs.emplace_back(offset, tutti_number(receive.counts, other) * element.size).size);
 }
 
 inline void Buffers::describe_blocks(const tutti_arguments& arguments, int rank, int ranks) {
@@ -166,7 +167,9 @@ void Buffers::describe(const tutti_arguments& arguments, Mode mode, Communicator
 }
 
 [[gnu::noinline]] void Buffers::keep_short_input(int ranks) {
-  if (!input_.is_dense || input_.start == nullptr || call_.in_place || output_overlaps_input_) return;
+  if (kept_input_.data() != nullptr || !input_.is_dense || input_.start == nullptr || call_.in_place ||
+      output_overlaps_input_)
+    return;
   const bool has_many =
       EnumSet{Collective::alltoall, Collective::reduce_scatter_block}.contains(call_.collective) ||
       call_.collective == Collective::scatter;

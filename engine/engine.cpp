@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include <thread>
+
 #include "engine/processor.hpp"
 
 namespace tutti::engine {
@@ -43,7 +45,10 @@ inline bool Engine::poll(bool relieves) {
     // The envelope stays in its queue until there is memory to set it aside.
   }
   has_moved = has_moved || awake_.first() != nullptr;
-  if (has_moved) run_awake();
+  if (has_moved) {
+    ++moves_;
+    run_awake();
+  }
   is_running_ = false;
   return has_moved;
 }
@@ -67,7 +72,61 @@ bool Engine::progress() {
   return has_moved;
 }
 
-[[gnu::noinline, gnu::flatten]] void Engine::wait(const Operation& operation) {
+void Engine::give_up(Operation& operation, const Fault& fault) {
+  if (is_running_ || operation.is_awake_ || operation.has_ended()) return;
+  is_running_ = true;
+  operation.fault_ = fault;
+  operation.fail(fault.code);
+  operation.on_end();
+  run_awake();
+  is_running_ = false;
+}
+
+bool Engine::keep_house() {
+  constexpr std::int64_t period_ms = 50;
+  // This clock costs next to nothing.
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  const std::int64_t now_ms = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+  if (now_ms < next_housekeeping_ || is_running_) return false;
+  next_housekeeping_ = now_ms + period_ms;
+  watcher->keep_house(waiting_ != 0 ? Activity::in_collective : Activity::elsewhere_in_mpi);
+  return true;
+}
+
+/// Until something moves. Nobody wakes a rank, since messages through Open MPI could not. So it takes naps,
+/// which stay short beside the wait, and only while the process's other traffic is quiet too.
+[[gnu::noinline]] void Engine::wait_long(Operation& operation) {
+  using namespace std::chrono_literals;
+  constexpr auto first_nap_after = 8ms;
+  constexpr auto awake_after_work = 1ms;
+  constexpr Clock::duration longest_nap = 1ms;
+  constexpr int wait_over_nap = 200;
+  // Nothing else tells that the kernel's sockets had something. An idle turn is shorter even with cold
+  // caches.
+  constexpr auto turn_with_work = 12us;
+
+  const Clock::time_point began = Clock::now();
+  Clock::time_point awake_until = began + first_nap_after;
+  const std::uint64_t moves = moves_;
+  for (unsigned turns = 1; moves_ == moves && !operation.has_ended(); ++turns) {
+    if (poll(true)) return;
+    keep_house();
+    if (!operation.has_ended()) watcher->watch(operation);
+    const Unguard unlock(mutex);
+    if (const Clock::time_point now = Clock::now(); now > awake_until) {
+      std::this_thread::sleep_for(std::min((now - began) / wait_over_nap, longest_nap));
+    } else if (is_crowded() || turns % turns_per_yield == 0) {
+      sched_yield();
+    }
+    const Clock::time_point before = Clock::now();
+    const bool has_worked = tutti_host_progress_finds_work();
+    if (const Clock::time_point now = Clock::now(); has_worked || now - before > turn_with_work)
+      awake_until = std::max(awake_until, now + awake_after_work);
+  }
+}
+
+[[gnu::noinline, gnu::flatten]] void Engine::wait(Operation& operation) {
   const bool is_shared = is_crowded();
   ++waiting_;
   const Algorithm& algorithm = *operation.decision().whole->algorithm;
@@ -88,6 +147,11 @@ bool Engine::progress() {
       has_ever_moved = true;
       continue;
     }
+    if (turns > turns_before_a_long_wait) [[unlikely]] {
+      wait_long(operation);
+      turns = 0;
+      continue;
+    }
     const bool is_long = turns > (is_shared ? yields_without_progress : turns_without_progress);
     // After a stage on the node, other nodes' messages are often there. After a flat plan's own sends, the
     // peers on this core must run first.
@@ -96,11 +160,10 @@ bool Engine::progress() {
                               (has_ever_moved && transport_.is_streaming()));
     // Open MPI yields only when it finds nothing to do.
     const bool leaves_yielding = is_long && !needs_open_mpi && tutti_host_yields_when_idle();
-    if (threads_enabled) mutex.unlock();
+    const Unguard unlock(mutex);
     // Yielding comes first, so that what the progress loop then brings in is acted on at once.
     if ((is_shared || turns % turns_per_yield == 0) && !looks_first && !leaves_yielding) sched_yield();
     if (needs_open_mpi || is_long) tutti_host_progress(leaves_yielding);
-    if (threads_enabled) mutex.lock();
   }
   --waiting_;
   has_work_.store(!transport_.is_idle(), std::memory_order_relaxed);

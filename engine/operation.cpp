@@ -19,19 +19,27 @@ Operation::Need Operation::prepare(Communicator& communicator, const Selector& s
     if (buffers_.is_truncated()) throw MpiError{MPI_ERR_TRUNCATE};
     return Need::nothing;
   }
+  const bool reduces = is_reduction(query_.collective);
+  entry_.signature = signature_ = {query_.collective, mode,
+                                   reduces ? tutti_host_operation_number(arguments.op) : 0, arguments.root};
+  entry_.number = 0;
+  entry_.bytes = room_;
+  buffers_.call().is_reproducible = selector.is_reproducible();
   decision_ = selector.decide(query_);
   if (decision_.whole->algorithm->is_stock()) return Need::stock;
-  if (is_reduction(query_.collective)) reducer_.prepare(arguments.op, arguments.receive.type);
+  if (reduces) reducer_.prepare(arguments.op, arguments.receive.type);
   if (has_common_size(query_.collective) && !arguments.is_open_mpis_own)
     communicator.keep_stock_from_own_tags();
   return Need::running;
 }
 
-void Operation::start(int tag, Tally* tally) noexcept try {
+void Operation::start(const Tags& tags, Tally* tally) noexcept try {
   ensure(has_ended_);
-  tag_ = tag;
+  tags_ = tags;
+  vigil.since = {};
   tally_ = tally;
-  error_ = buffers_.is_truncated() ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+  fault_.code = MPI_SUCCESS;
+  if (buffers_.is_truncated()) note(Fault{MPI_ERR_TRUNCATE, communicator_->site().rank});
   const Rule& between_nodes = decision_.inter != nullptr ? *decision_.inter : *decision_.whole;
   is_announcing_ = between_nodes.parameters[Parameter::announce] != 0;
   buffers_.call().bytes = is_announcing_ ? sizeof announced_ : room_;
@@ -43,7 +51,7 @@ void Operation::start(int tag, Tally* tally) noexcept try {
   engine_.start(*this);
   if (!has_ended_ && query_.mode == Mode::nonblocking) buffers_.keep_short_input(communicator_->size());
 } catch (...) {
-  fail();
+  fail(current_error_code());
 }
 
 void Operation::begin_tracks() {
@@ -51,7 +59,7 @@ void Operation::begin_tracks() {
   for (int track = 0; track < schedule_.window(); ++track) {
     if (!tracks_[track]) [[unlikely]]
       tracks_[track] = std::make_unique<Track>(*this);
-    tracks_[track]->begin(communicator_->address(tag_ - track * Address::tags), track);
+    tracks_[track]->begin(communicator_->address(tags_, signature_, track), track);
   }
 }
 
@@ -73,7 +81,7 @@ bool Operation::advance_tracks() {
   buffers_.call().bytes = announced_;
   // A rank with too little room must still take all that comes, and pass it on.
   if (announced_ > room_) {
-    error_ = MPI_ERR_TRUNCATE;
+    note(Fault{MPI_ERR_TRUNCATE, call().root});
     diverted_output_ = Loan(announced_);
   }
   buffers_.divert_output(diverted_output_.data());
@@ -83,16 +91,25 @@ bool Operation::advance_tracks() {
 void Operation::advance() noexcept try {
   for (; !has_ended_ && advance_tracks(); has_ended_ ? void() : end_announcement())
     has_ended_ = !is_announcing_;
-  if (!has_ended_ || diverted_output_.data() == nullptr) return;
-  buffers_.divert_output(nullptr);
-  if (room_ != 0) buffers_.write({Buffer::output, 0, room_}, diverted_output_.data());
-  diverted_output_ = {};
+  if (!has_ended_) return;
+  if (diverted_output_.data() != nullptr) {
+    buffers_.divert_output(nullptr);
+    if (room_ != 0) buffers_.write({Buffer::output, 0, room_}, diverted_output_.data());
+    diverted_output_ = {};
+  }
+  if (fault_.code != MPI_SUCCESS) [[unlikely]]
+    engine_.watcher->explain(*this);
 } catch (...) {
-  fail();
+  fail(current_error_code());
 }
 
-[[gnu::noinline]] void Operation::fail() noexcept {
-  error_ = current_error_code();
+[[gnu::noinline]] void Operation::note(const Fault& fault) {
+  fault_ = fault;
+  if (fault.code == MPI_ERR_NOT_SAME) throw MpiError{fault.code};
+}
+
+[[gnu::noinline]] void Operation::fail(int code) noexcept {
+  if (code != fault_.code) fault_ = {code};
   for (std::unique_ptr<Track>& track : tracks_) {
     is_abandoned_ = is_abandoned_ || (track && track->has_communicated());
     track.reset();
@@ -101,9 +118,17 @@ void Operation::advance() noexcept try {
   diverted_output_ = {};
   buffers_.divert_output(nullptr);
   has_ended_ = true;
+  engine_.watcher->explain(*this);
+}
+
+std::vector<Awaited> Operation::awaited() const {
+  std::vector<Awaited> ranks;
+  for (int track = 0; track < schedule_.window(); ++track) tracks_[track]->list_awaited(ranks);
+  return ranks;
 }
 
 void Operation::wake() {
+  vigil.suspicious_since = {};
   has_news_ = true;
   if (!std::exchange(is_awake_, true)) engine_.run_soon(*this);
 }

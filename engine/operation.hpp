@@ -14,6 +14,22 @@ namespace tutti::engine {
 
 class Engine;
 
+struct Fault {
+  int code = MPI_SUCCESS;
+  int rank = -1;         ///< whose message it concerns, if that is known
+  Signature stranger{};  ///< of the message that came in its place, if one did
+};
+
+/// A watcher's notes on an operation that has long been waiting.
+struct Vigil {
+  Clock::time_point since;  ///< zero until then
+  Clock::time_point next_look;
+  Clock::time_point next_question;
+  Clock::time_point suspicious_since;
+  std::uint64_t first_question = 0;
+  bool is_reported = false;
+};
+
 /// All but the accessors need the engine's lock.
 class Operation {
  public:
@@ -27,12 +43,24 @@ class Operation {
   /// Describes the call and decides on its algorithm.
   Need prepare(Communicator& communicator, const Selector& selector, const tutti_arguments& arguments,
                Mode mode);
-  /// Runs it as far as it goes, with the run of tags that starts at `tag`. If it has not ended by then, the
-  /// engine runs the rest and calls `on_end`. A persistent call starts many times. The tally may be null.
-  void start(int tag, Tally* tally) noexcept;
+  /// Counts it among the communicator's calls. A persistent call is entered at each start, with a position.
+  void enter(std::uint32_t position = 0) {
+    entry_.signature = entry_.signature.at(position);
+    communicator_->enter(entry_);
+    // Where the ranks of a neighbourhood call stand among other calls is their own business.
+    signature_ = is_neighbourhood(query_.collective) ? entry_.signature.at(0) : entry_.signature;
+  }
+  /// Before a start.
+  void switch_to(const Decision& candidate) {
+    decision_ = {candidate.whole, candidate.intra, candidate.inter, decision_.candidates};
+  }
+  /// Runs it as far as it goes. If it has not ended by then, the engine runs the rest and calls `on_end`. A
+  /// persistent call starts many times. The tally may be null.
+  void start(const Tags& tags, Tally* tally) noexcept;
   bool has_ended() const { return has_ended_; }
   /// An MPI error code.
-  int error() const { return error_; }
+  int error() const { return fault_.code; }
+  const Fault& fault() const { return fault_; }
   /// It failed with messages in flight, which may still arrive with its tags.
   bool is_abandoned() const { return is_abandoned_; }
 
@@ -46,6 +74,10 @@ class Operation {
     return substitution_.algorithm.empty() ? nullptr : &substitution_;
   }
   Buffers& buffers() { return buffers_; }
+  /// For an errand, that of the program's call.
+  const Entry& entry() const { return entry_; }
+  std::vector<Awaited> awaited() const;
+  Vigil vigil;
 
   // For its tracks.
   const Schedule& schedule() const { return schedule_; }
@@ -54,7 +86,8 @@ class Operation {
   void reduce(const Reduce& step);
   /// One of its messages is complete.
   void wake();
-  void note_error(int code) { error_ = code; }
+  /// It goes on unless the message was another call's.
+  void note(const Fault& fault);
   void note(const Substitution& substitution) {
     if (!is_announcing_) substitution_ = substitution;
   }
@@ -69,6 +102,14 @@ class Operation {
     return tally_ != nullptr && tally_->is_timed ? &(tally_->work.*work) : nullptr;
   }
 
+ protected:
+  /// Makes it an errand for that call.
+  void act_for(const Entry& entry) {
+    entry_ = entry;
+    signature_ = Signature(query_.collective);
+  }
+  void fail(int code) noexcept;
+
  private:
   friend Engine;
 
@@ -77,7 +118,6 @@ class Operation {
   void begin_tracks();
   bool advance_tracks();
   void end_announcement();
-  void fail() noexcept;
   void add_to_tally(int rank, Bytes bytes);
   void reduce_among_holes(const Reduce& step);
 
@@ -89,9 +129,11 @@ class Operation {
   Decision decision_;
   Schedule schedule_;
   Bytes room_ = 0;  ///< the call's bytes as the user gave them
-  int tag_ = 0;
+  Entry entry_;
+  Signature signature_;  ///< of its messages
+  Tags tags_{};
   Patience patience_;
-  int error_ = 0;
+  Fault fault_;
   bool has_ended_ = true;
   bool is_awake_ = false;  ///< it is running, or on the engine's list to run
   bool has_news_ = false;

@@ -42,16 +42,17 @@ bool has_unread_fragment(const Transfer& transfer) {
   return transfer.done != 0 && !std::ranges::all_of(links_of(transfer), &Link::has_peer_caught_up);
 }
 
-Envelope& begin_envelope(Link& link, std::uint64_t key, Envelope::Kind kind, bool is_last) {
+Envelope& begin_envelope(Link& link, const Address& address, Envelope::Kind kind, bool is_last) {
   Envelope& envelope = link.next_envelope();
-  envelope.key = key;
+  envelope.key = address.key;
+  envelope.signature = address.signature;
   envelope.kind = kind;
   envelope.is_last = is_last;
   return envelope;
 }
 
-void post_inside(Link& link, std::uint64_t key, const std::byte* data, Bytes size, bool is_last) {
-  Envelope& envelope = begin_envelope(link, key, inside, is_last);
+void post_inside(Link& link, const Address& address, const std::byte* data, Bytes size, bool is_last) {
+  Envelope& envelope = begin_envelope(link, address, inside, is_last);
   envelope.size_inside = static_cast<std::uint8_t>(size);
   if (size != 0) std::memcpy(envelope.payload.data(), data, size);
   link.post();
@@ -68,27 +69,27 @@ Bytes Transport::fragment_of(const Handling& handling) const {
   return handling.fragment == 0 ? chunks_->size() : std::min(handling.fragment, chunks_->size());
 }
 
-void Transport::post_in_chunk(Link& link, std::uint64_t key, Offset place, Bytes size, bool is_last) {
-  begin_envelope(link, key, in_chunk, is_last).far = {size, place, 0};
+void Transport::post_in_chunk(Link& link, const Address& address, Offset place, Bytes size, bool is_last) {
+  begin_envelope(link, address, in_chunk, is_last).far = {size, place, 0};
   link.post();
   chunks_->note_reader(link);
   out_of_chunks_since_ = {};
 }
 
-bool Transport::send_at_once(std::span<const Transfer::Peer> peers, std::uint64_t key, const std::byte* data,
-                             Bytes size, const Handling& handling) {
+bool Transport::send_at_once(std::span<const Transfer::Peer> peers, const Address& address,
+                             const std::byte* data, Bytes size, const Handling& handling) {
   for (const Transfer::Peer& peer : peers) {
     if (peer.link == nullptr || !peer.link->backlog.empty() || !peer.link->has_room()) return false;
   }
   if (is_monitored_ && !handling.is_for_shared_memory) return false;
   if (size <= most_inside) {
-    for (const Transfer::Peer& peer : peers) post_inside(*peer.link, key, data, size, true);
+    for (const Transfer::Peer& peer : peers) post_inside(*peer.link, address, data, size, true);
     return true;
   }
   const Offset place = size <= fragment_of(handling) && !is_lent(size, handling) ? chunks_->take(size) : 0;
   if (place == 0) return false;
   copy_to_shared(own_->data() + place, data, size);
-  for (const Transfer::Peer& peer : peers) post_in_chunk(*peer.link, key, place, size, true);
+  for (const Transfer::Peer& peer : peers) post_in_chunk(*peer.link, address, place, size, true);
   claim_early(own_->data() + chunks_->next(), size);
   return true;
 }
@@ -178,8 +179,8 @@ bool Transport::push_fragment(Transfer& transfer, Bytes length, bool goes_cold) 
   transfer.done += length;
   const bool is_last = transfer.done == transfer.size;
   for (Link* link : links_of(transfer)) {
-    place == 0 ? post_inside(*link, transfer.address.key, target, length, is_last)
-               : post_in_chunk(*link, transfer.address.key, place, length, is_last);
+    place == 0 ? post_inside(*link, transfer.address, target, length, is_last)
+               : post_in_chunk(*link, transfer.address, place, length, is_last);
   }
   return true;
 }
@@ -196,7 +197,7 @@ void Transport::announce_rest(Transfer& transfer, Envelope::Kind kind) {
     } else {
       network_.send(transfer, rank, transfer.address.tag, transfer.done);
     }
-    begin_envelope(*link, transfer.address.key, kind, true).far = {
+    begin_envelope(*link, transfer.address, kind, true).far = {
         transfer.size - (kind == lent ? 0 : transfer.done), offset_of(transfer.data),
         std::bit_cast<std::uint64_t>(&transfer)};
     link->post();
@@ -218,7 +219,7 @@ void Transport::announce_rest(Transfer& transfer, Envelope::Kind kind) {
 [[gnu::noinline]] bool Transport::push_backlog(Link& link) {
   const std::uint64_t before = link.posted();
   for (; !link.answers.empty() && has_room(link); link.answers.erase(link.answers.begin())) {
-    begin_envelope(link, 0, link.answers.front().first, true).far = link.answers.front().second;
+    begin_envelope(link, {}, link.answers.front().first, true).far = link.answers.front().second;
     link.post();
   }
   while (!link.backlog.empty()) {

@@ -37,6 +37,23 @@ class Guard {
   Mutex* mutex_;
 };
 
+/// Lets go for a while of the lock that a Guard has taken.
+template <class Mutex>
+class Unguard {
+ public:
+  explicit Unguard(Mutex& mutex) : mutex_(threads_enabled ? &mutex : nullptr) {
+    if (mutex_ != nullptr) mutex_->unlock();
+  }
+  ~Unguard() {
+    if (mutex_ != nullptr) mutex_->lock();
+  }
+  Unguard(const Unguard&) = delete;
+  Unguard& operator=(const Unguard&) = delete;
+
+ private:
+  Mutex* mutex_;
+};
+
 /// A failure with its MPI error code.
 struct MpiError {
   int code;
@@ -53,6 +70,14 @@ inline std::byte* displaced(const void* base, Offset offset) {
 }
 
 inline Offset offset_of(const void* address) { return reinterpret_cast<Offset>(address); }
+
+/// The finaliser of SplitMix64, over a hash so far and one more word.
+constexpr std::uint64_t scramble(std::uint64_t hash, std::uint64_t word) {
+  hash = hash * 0x9e3779b97f4a7c15 + word + 1;
+  hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+  hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+  return hash ^ hash >> 31;
+}
 
 /// Uninitialised bytes from the recycler, which start a cache line.
 class Loan {

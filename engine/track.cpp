@@ -156,7 +156,7 @@ inline void Track::send_to(std::span<const Transfer::Peer> peers, Region& source
       source.is_scattered() ? nullptr : operation_.buffers().address(source.range());
   if (data != nullptr || source.empty()) {
     const Stopwatch watch(operation_.time_for(&WorkTimes::copying));
-    if (operation_.engine().transport().send_at_once(peers, address_.key, data, source.size(), how)) {
+    if (operation_.engine().transport().send_at_once(peers, address_, data, source.size(), how)) {
       ++sends_.started;
       return;
     }
@@ -195,7 +195,7 @@ bool Track::take_at_once(Link& link, Bytes size, bool may_wait, Use use) {
   may_wait = may_wait && sends_.first == nullptr && receives_.first == nullptr &&
              !operation_.engine().transport().waits_for_open_mpi();
   const std::byte* const bytes =
-      Transport::peek_at_once(link, address_.key, size, may_wait ? operation_.patience() : Patience{});
+      Transport::peek_at_once(link, address_, size, may_wait ? operation_.patience() : Patience{});
   if (bytes == nullptr) return false;
   use(Range{Buffer::scratch, offset_of(bytes), size});
   link.take();
@@ -261,7 +261,8 @@ inline bool Track::has_ended(const Wait& step) {
     }
     direction.first = message.later;
     const std::unique_ptr<Message> ended(&message);
-    if (message.error != MPI_SUCCESS) operation_.note_error(message.error);
+    if (message.error != MPI_SUCCESS) [[unlikely]]
+      operation_.note(Fault{message.error, message.peer.rank, message.stranger});
     if (!message.sends && message.done < message.size && receives_.started == 1 && sends_.started == 0 &&
         operation_.shrink(message.done, message.size)) [[unlikely]] {
       state_ = State::dropping;
@@ -307,6 +308,15 @@ bool Track::advance() {
   }
 }
 
+void Track::list_awaited(std::vector<Awaited>& ranks) const {
+  for (const Message* message : {receives_.first, sends_.first}) {
+    for (; message != nullptr; message = message->later) {
+      if (message->pending != 0 && message->peers.size() == 1)
+        ranks.push_back({message->peer.rank, !message->sends});
+    }
+  }
+}
+
 Region Track::write_labels(int /*to*/, std::span<const Label> labels) {
   Region head = scratch(size_of_labels(labels.size()));
   std::byte* const bytes = operation_.buffers().address(head.range());
@@ -329,7 +339,7 @@ std::span<const Label> Track::read_labels(int /*from*/, const Region& bundle) {
   return labels;
 }
 
-void Track::note_truncation() { operation_.note_error(MPI_ERR_TRUNCATE); }
+void Track::note_truncation() { operation_.note(Fault{MPI_ERR_TRUNCATE}); }
 
 void Track::note(const Substitution& substitution) { operation_.note(substitution); }
 

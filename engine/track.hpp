@@ -9,6 +9,11 @@ namespace tutti::engine {
 
 class Operation;
 
+struct Awaited {
+  int rank;
+  bool is_sender;
+};
+
 class Track final : public Plan, public FromRecycler {
  public:
   explicit Track(Operation& operation) : operation_(operation) {}
@@ -20,6 +25,9 @@ class Track final : public Plan, public FromRecycler {
   /// Does what can be done without waiting, and says whether its last segment has ended.
   bool advance();
   bool has_communicated() const { return sends_.started + receives_.started != 0 || phase_ > 1; }
+
+  /// Adds the ranks whose messages are not through yet.
+  void list_awaited(std::vector<Awaited>& ranks) const;
 
   Region write_labels(int to, std::span<const Label> labels) override;
   std::span<const Label> read_labels(int from, const Region& bundle) override;

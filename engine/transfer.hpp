@@ -7,6 +7,7 @@
 #include <span>
 
 #include "coll_base/steps.hpp"
+#include "engine/signature.hpp"
 #include "engine/support.hpp"
 
 namespace tutti::engine {
@@ -20,7 +21,8 @@ struct Address {
 
   MPI_Comm comm;
   int tag;
-  std::uint64_t key;  ///< stands for both in shared memory
+  std::uint64_t key;  ///< stands for both in shared memory, but does not depend on the signature
+  Signature signature{};
   [[no_unique_address]] Fieldwise fieldwise{};
 };
 
@@ -67,6 +69,7 @@ struct Transfer : FromRecycler {
   Clock::duration* copying = nullptr;  ///< for a profile
   bool is_synchronous = false;         ///< through Open MPI, it ends only once its receiver has got to it
   int error = MPI_SUCCESS;
+  Signature stranger;  ///< with MPI_ERR_NOT_SAME: that of the message which came instead
 
   // The transport's books.
   std::uint32_t pending = 1;  ///< things to wait for; it is complete at 0

@@ -16,6 +16,11 @@ const std::byte* payload_in_chunk(Link& link, const Envelope& envelope) {
   return link.arena->data() + envelope.far.place;
 }
 
+/// An envelope of another call ends a receive too.
+bool ends(const Envelope& envelope, const Transfer& receive) {
+  return envelope.is_last || envelope.signature != receive.address.signature;
+}
+
 void fetch_payload_early(const Link& link, Bytes size) {
   if (size > sizeof(Envelope::payload) && size <= most_fetched_early)
     fetch_early(link.arena->data() + link.expected_place, size);
@@ -58,7 +63,7 @@ Link* Transport::link_to(std::size_t index) const {
                                                                                : nullptr;
 }
 
-const std::byte* Transport::peek_at_once(Link& link, std::uint64_t key, Bytes size, Patience patience) {
+const std::byte* Transport::peek_at_once(Link& link, const Address& address, Bytes size, Patience patience) {
   if (link.awaited != 0 || link.set_aside != 0) return nullptr;
   const Envelope* envelope = nullptr;
   while ((envelope = link.peek()) == nullptr) {
@@ -70,7 +75,8 @@ const std::byte* Transport::peek_at_once(Link& link, std::uint64_t key, Bytes si
       relax();
     }
   }
-  if (envelope->key != key || !envelope->is_last) return nullptr;
+  if (envelope->key != address.key || envelope->signature != address.signature || !envelope->is_last)
+    return nullptr;
   if (envelope->kind == Envelope::Kind::inside)
     return envelope->size_inside == size ? envelope->payload.data() : nullptr;
   return envelope->kind == Envelope::Kind::in_chunk && envelope->far.size == size
@@ -93,7 +99,7 @@ void Transport::receive(Transfer& transfer) {
     --link->set_aside;
     open(*link, early->envelope, transfer);
     if (early->envelope.kind == Envelope::Kind::in_chunk) link->release(early->number);
-    if (early->envelope.is_last) return;
+    if (ends(early->envelope, transfer)) return;
   }
   bucket.receives.push(transfer);
   ++link->awaited;
@@ -110,7 +116,8 @@ void Transport::dispatch(Link& link, const Envelope& envelope) {
   if (envelope.kind == fetched || envelope.kind == refused) [[unlikely]] {
     take_answer(link, envelope);
   } else if (Transfer* const receive = bucket.receives.find(matches, envelope.is_last)) {
-    if (envelope.is_last) --link.awaited;
+    if (!envelope.is_last && ends(envelope, *receive)) bucket.receives.find(matches, true);
+    if (ends(envelope, *receive)) --link.awaited;
     open(link, envelope, *receive);
   } else {
     if (envelope.kind == in_chunk) link.hold();
@@ -121,8 +128,12 @@ void Transport::dispatch(Link& link, const Envelope& envelope) {
 }
 
 void Transport::open(Link& link, const Envelope& envelope, Transfer& receive) {
+  const bool is_last = ends(envelope, receive);
   try {
-    if (envelope.kind == Envelope::Kind::inside) {
+    if (envelope.signature != receive.address.signature) [[unlikely]] {
+      receive.error = MPI_ERR_NOT_SAME;
+      receive.stranger = envelope.signature;
+    } else if (envelope.kind == Envelope::Kind::inside) {
       deliver(receive, envelope.payload.data(), envelope.size_inside);
     } else if (envelope.kind == Envelope::Kind::in_chunk) {
       deliver(receive, payload_in_chunk(link, envelope), envelope.far.size);
@@ -134,7 +145,7 @@ void Transport::open(Link& link, const Envelope& envelope, Transfer& receive) {
   } catch (const std::bad_alloc&) {
     receive.error = MPI_ERR_NO_MEM;
   }
-  if (envelope.is_last) settle(receive);
+  if (is_last) settle(receive);
 }
 
 [[gnu::noinline]] void Transport::fetch(Link& link, const Envelope::Far& lent, Transfer& receive) {

@@ -34,12 +34,15 @@ class Transport {
   /// Null unless both processes could attach each other's arena.
   Link* link_to(std::size_t index) const;
 
+  /// Null without shared memory.
+  const Arena* arena() const { return own_; }
+
   /// Sends bytes that lie in one piece, if that takes only one envelope on each link and no waiting.
-  bool send_at_once(std::span<const Transfer::Peer> peers, std::uint64_t key, const std::byte* data,
+  bool send_at_once(std::span<const Transfer::Peer> peers, const Address& address, const std::byte* data,
                     Bytes size, const Handling& handling);
-  /// The link's next message, if it has that key and size and has come in one envelope, or else null. The
+  /// The link's next message, if it has that address and size and has come in one envelope, or else null. The
   /// caller reads the bytes and then takes the envelope from the link.
-  static const std::byte* peek_at_once(Link& link, std::uint64_t key, Bytes size, Patience patience);
+  static const std::byte* peek_at_once(Link& link, const Address& address, Bytes size, Patience patience);
   /// Both keep a reference to the transfer until it is complete, which it may be on return.
   void send(Transfer& transfer);
   void receive(Transfer& transfer);
@@ -84,7 +87,7 @@ class Transport {
   // sending.cpp
   bool is_lent(Bytes size, const Handling& handling) const;
   Bytes fragment_of(const Handling& handling) const;
-  void post_in_chunk(Link& link, std::uint64_t key, Offset place, Bytes size, bool is_last);
+  void post_in_chunk(Link& link, const Address& address, Offset place, Bytes size, bool is_last);
   bool push(Transfer& transfer, Bytes most);
   bool push_fragment(Transfer& transfer, Bytes length, bool goes_cold);
   bool may_go_cold(const Transfer& transfer) const;

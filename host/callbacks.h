@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -15,6 +16,10 @@ struct tutti_settings {
   bool strict;
   char* shared_memory;
   char* profile;
+  char* learned;
+  bool reproducible;
+  bool check;
+  unsigned stall;
 };
 
 /* An array of counts or displacements. Its lowest bit says that they have 64 bits, and not int's. */
@@ -48,9 +53,6 @@ struct tutti_arguments {
   struct tutti_side receive; /* with the count and type of reductions and bcast */
 };
 
-/* Not an MPI error code: the call is for the component underneath. */
-enum { TUTTI_TO_STOCK = -1000 };
-
 struct tutti_communicator;
 
 void tutti_open_job(const struct tutti_settings* settings);
@@ -60,17 +62,23 @@ void tutti_adopt(MPI_Comm comm, int rank, int size, const char* obstacle,
                  struct tutti_communicator** adopted);
 void tutti_abandon(struct tutti_communicator* communicator);
 
-/* These return MPI error codes. The last two may return TUTTI_TO_STOCK. */
+/* These return MPI error codes. */
 int tutti_run_blocking(struct tutti_communicator* communicator, const struct tutti_arguments* arguments);
 int tutti_run_nonblocking(struct tutti_communicator* communicator, const struct tutti_arguments* arguments,
                           MPI_Request* request);
 int tutti_make_persistent(struct tutti_communicator* communicator, const struct tutti_arguments* arguments,
-                          MPI_Request* request);
+                          MPI_Info info, MPI_Request* request);
 
 void tutti_start_request(void* owner);
 /* The user is about to block on the request. It need not be complete on return. */
 void tutti_await_request(void* owner);
 void tutti_free_request(void* owner);
+
+/* For a profile. A visit is a call of the MPI_Wait or MPI_Test families, and is NULL if it is of no interest.
+ */
+void* tutti_begin_visit(const MPI_Request* requests, size_t count);
+void tutti_end_visit(void* visit, const MPI_Request* requests);
+int tutti_start_stock_request(MPI_Request* request);
 
 #ifdef __cplusplus
 }

@@ -16,6 +16,14 @@ bool tutti_host_job_ranks(MPI_Comm comm, uint32_t* ranks) {
   return true;
 }
 
+uint32_t tutti_host_job_rank(MPI_Comm comm, int member) {
+  return ompi_group_get_proc_name(comm->c_local_group, member).vpid;
+}
+
+const char* tutti_host_name_of(MPI_Comm comm) {
+  return (comm->c_flags & OMPI_COMM_NAMEISSET) != 0 ? comm->c_name : "";
+}
+
 char* tutti_host_info(MPI_Comm comm, const char* key) {
   int found = 0;
   if (comm->super.s_info == NULL) return NULL;
@@ -68,8 +76,25 @@ static bool leaves_the_node(const mca_btl_base_module_t* transport) {
          strcmp(name, "vader") != 0 && strcmp(name, "sm") != 0 && strcmp(name, "smcuda") != 0;
 }
 
+static bool uses_transports(void) {
+  return strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ob1") == 0;
+}
+
+/* Not every release's progress loop says what it has found, so this asks first. */
+bool tutti_host_progress_finds_work(void) {
+  int events = mca_pml.pml_progress != nullptr ? mca_pml.pml_progress() : 0;
+  mca_btl_base_selected_module_t* item = nullptr;
+  if (uses_transports()) {
+    OPAL_LIST_FOREACH(item, &mca_btl_base_modules_initialized, mca_btl_base_selected_module_t) {
+      if (item->btl_component->btl_progress != nullptr) events += item->btl_component->btl_progress();
+    }
+  }
+  tutti_host_progress(false);
+  return events > 0;
+}
+
 size_t tutti_host_eager_limit(void) {
-  if (strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ob1") != 0) return 0;
+  if (!uses_transports()) return 0;
   const mca_btl_base_module_t* network = nullptr;
   mca_btl_base_selected_module_t* item = nullptr;
   OPAL_LIST_FOREACH(item, &mca_btl_base_modules_initialized, mca_btl_base_selected_module_t) {
@@ -100,6 +125,16 @@ int tutti_host_receive(MPI_Comm comm, void* data, size_t count, MPI_Datatype typ
   ompi_request_t* request = NULL;
   const int status = MCA_PML_CALL(irecv(data, count, type, rank, tag, comm, &request));
   return hand_over(status, request, handle);
+}
+
+bool tutti_host_probe(MPI_Comm comm, int tag, int* rank, size_t* size) {
+  int has_come = 0;
+  MPI_Status status;
+  if (MCA_PML_CALL(iprobe(MPI_ANY_SOURCE, tag, comm, &has_come, &status)) != OMPI_SUCCESS || !has_come)
+    return false;
+  *rank = status.MPI_SOURCE;
+  *size = status._ucount;
+  return true;
 }
 
 bool tutti_host_test(void* handle, size_t* bytes, int* error) {

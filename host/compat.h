@@ -38,5 +38,7 @@ extern struct tutti_settings tutti_host_settings;
 
 int tutti_host_register_settings(void);
 mca_coll_base_module_t* tutti_host_query(ompi_communicator_t* comm, int* priority);
+/* Lets the engine wait for the request, if it is one of Tutti's. */
+void tutti_host_await_if_own(ompi_request_t* request);
 /* For an iallreduce. `caller` is the return address of the module's function. */
 bool tutti_host_is_open_mpis_own(const struct tutti_arguments* arguments, const void* caller);

@@ -14,6 +14,22 @@ void tutti_host_describe_type(MPI_Datatype type, struct tutti_host_type* descrip
 
 bool tutti_host_commutes(MPI_Op op) { return ompi_op_is_commute(op); }
 
+int tutti_host_operation_number(MPI_Op op) { return ompi_op_is_intrinsic(op) ? op->o_f_to_c_index : 0; }
+
+const char* tutti_host_operation_name(int number) {
+#define NAME(op) [OMPI_OP_BASE_FORTRAN_##op] = "MPI_" #op
+  static const char* const names[32] = {NAME(MAX),    NAME(MIN),    NAME(SUM),    NAME(PROD), NAME(LAND),
+                                        NAME(BAND),   NAME(LOR),    NAME(BOR),    NAME(LXOR), NAME(BXOR),
+                                        NAME(MAXLOC), NAME(MINLOC), NAME(REPLACE)};
+#undef NAME
+  return names[number] ?: "a user's operation";
+}
+
+const char* tutti_host_type_name(MPI_Datatype type) {
+  /* Open MPI makes up names such as this for some derived types. */
+  return type == nullptr || strncmp(type->name, "Dup ", 4) == 0 ? "" : type->name;
+}
+
 enum tutti_host_number tutti_host_number_of(MPI_Datatype type) {
   if (!ompi_datatype_is_predefined(type)) return TUTTI_OTHER;
   /* Open MPI's table has these wrong, or lacks them in some releases. */

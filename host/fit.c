@@ -13,6 +13,7 @@
 #include "opal/mca/base/mca_base_pvar.h"
 #include "opal/mca/base/mca_base_var_group.h"
 #include "opal/mca/btl/base/base.h"
+#include "opal/mca/patcher/base/base.h"
 #if OMPI_MAJOR_VERSION == 4
 #include "ompi/mca/rte/rte.h"
 #include "opal/mca/pmix/pmix.h"
@@ -70,6 +71,7 @@ static const struct structure for_the_rest[] = {
     VARIABLE(mca_pml_base_selected_component),
     VARIABLE(ompi_coll_base_framework),
     VARIABLE(opal_datatype_basicDatatypes),
+    VARIABLE(opal_patcher_base_framework),
     VARIABLE(ompi_op_ddt_map),
     VARIABLE(ompi_request_functions),
 #if OMPI_MAJOR_VERSION >= 5

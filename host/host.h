@@ -52,6 +52,9 @@ void tutti_host_remove_progress(int (*callback)(void));
 const void* tutti_host_group(MPI_Comm comm);
 /* Fills in each member's rank in this job. False if a member belongs to another job. */
 bool tutti_host_job_ranks(MPI_Comm comm, uint32_t* ranks);
+uint32_t tutti_host_job_rank(MPI_Comm comm, int member);
+/* Empty unless it is MPI_COMM_WORLD or the program has named it. */
+const char* tutti_host_name_of(MPI_Comm comm);
 /* The value of an info key, or NULL. The caller frees it. */
 char* tutti_host_info(MPI_Comm comm, const char* key);
 /* How many tags below zero the point-to-point layer keeps apart, and leaves to nonblocking collectives. */
@@ -66,11 +69,15 @@ int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size);
 /* The longest message, with its headers, that leaves for another node without a handshake. 0 where handshakes
  * do not queue behind data, as on RDMA networks, or where Open MPI does not say. */
 size_t tutti_host_eager_limit(void);
+/* One turn of the progress loop. Says whether a transport that is polled without a system call had work. */
+bool tutti_host_progress_finds_work(void);
 /* These return MPI error codes. A message that is already complete has a NULL handle. */
 int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype type, int rank, int tag,
                     bool is_synchronous, void** handle);
 int tutti_host_receive(MPI_Comm comm, void* data, size_t count, MPI_Datatype type, int rank, int tag,
                        void** handle);
+/* Whether a message with that tag waits to be received. */
+bool tutti_host_probe(MPI_Comm comm, int tag, int* rank, size_t* size);
 /* Whether the message is complete, which frees it. Only a failure changes `error`. */
 bool tutti_host_test(void* handle, size_t* bytes, int* error);
 /* For communicators, datatypes and operations. */
@@ -108,6 +115,11 @@ enum tutti_host_number { TUTTI_SIGNED, TUTTI_UNSIGNED, TUTTI_REAL /* float or do
 
 void tutti_host_describe_type(MPI_Datatype type, struct tutti_host_type* description);
 bool tutti_host_commutes(MPI_Op op);
+/* Equal in all processes: 0 for a user's operation, and otherwise less than 32. */
+int tutti_host_operation_number(MPI_Op op);
+const char* tutti_host_operation_name(int number);
+/* Empty for a derived type that the program has not named. */
+const char* tutti_host_type_name(MPI_Datatype type);
 enum tutti_host_number tutti_host_number_of(MPI_Datatype type);
 /* Whether tutti_host_reduce_into can apply the operation to the type. */
 bool tutti_host_is_builtin(MPI_Op op, MPI_Datatype type);
@@ -141,8 +153,10 @@ void tutti_host_copy(const struct tutti_host_place* target, const struct tutti_h
 /* module.c */
 
 struct tutti_arguments;
-/* Runs a blocking call on the component underneath. */
+/* These hand a blocking, nonblocking or persistent call to the component underneath. */
 int tutti_host_run_stock(const struct tutti_arguments* arguments);
+int tutti_host_start_stock(const struct tutti_arguments* arguments, MPI_Request* request);
+int tutti_host_prepare_stock(const struct tutti_arguments* arguments, MPI_Info info, MPI_Request* request);
 
 /* request.c */
 
@@ -154,8 +168,19 @@ void tutti_host_prepare_request(MPI_Request request, MPI_Comm comm, bool persist
 void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datatype* send_types,
                                  const MPI_Datatype* receive_types);
 MPI_Request tutti_host_finished_request(void);
-/* Makes MPI_Wait and MPI_Waitall call tutti_await_request first, or stops that. */
-void tutti_host_intercept_waits(bool intercepts);
+bool tutti_host_is_in_flight(MPI_Request request);
+
+/* waits.c */
+
+/* Makes MPI_Wait and MPI_Waitall call tutti_await_request first, unless there are threads. */
+void tutti_host_intercept_waits(void);
+/* Makes all functions that wait for or test a collective's request announce their visit. */
+void tutti_host_intercept_visits(void);
+void tutti_host_stop_intercepting(void);
+typedef int (*tutti_host_starter)(size_t count, MPI_Request* requests);
+/* Makes MPI_Start call tutti_start_stock_request. Returns what that must call, or NULL if it has done so
+ * before. */
+tutti_host_starter tutti_host_intercept_start(MPI_Request request);
 
 #ifdef __cplusplus
 }

@@ -34,19 +34,19 @@ static OBJ_CLASS_INSTANCE(tutti_module_t, mca_coll_base_module_t, NULL, destruct
   static int start_##name(shape##_PARAMETERS MPI_Comm comm, MPI_Request* request, mca_coll_base_module_t* module) { \
     GATHER_ARGUMENTS(id, shape) \
     if ((id) == ALLREDUCE) a.is_open_mpis_own = tutti_host_is_open_mpis_own(&a, __builtin_return_address(0)); \
-    const int status = tutti_run_nonblocking(self->communicator, &a, request); \
-    return status != TUTTI_TO_STOCK ? status : STOCK(self, i##name, shape##_FORWARD(&a) comm, request); \
+    return tutti_run_nonblocking(self->communicator, &a, request); \
   } \
   static int prepare_##name(shape##_PARAMETERS MPI_Comm comm, MPI_Info info, MPI_Request* request, \
                             mca_coll_base_module_t* module) { \
     GATHER_ARGUMENTS(id, shape) \
-    const int status = tutti_make_persistent(self->communicator, &a, request); \
-    return status != TUTTI_TO_STOCK ? status \
-                                    : STOCK(self, name##_init, shape##_FORWARD(&a) comm, info, request); \
+    return tutti_make_persistent(self->communicator, &a, info, request); \
   }
 
-#define FORWARD_CASE(name, id, shape) \
-  case id: return STOCK(self, name, shape##_FORWARD(arguments) arguments->comm);
+#define RUN_CASE(name, id, shape) case id: return STOCK(self, name, shape##_FORWARD(arguments) arguments->comm);
+#define START_CASE(name, id, shape) \
+  case id: return STOCK(self, i##name, shape##_FORWARD(arguments) arguments->comm, request);
+#define PREPARE_CASE(name, id, shape) \
+  case id: return STOCK(self, name##_init, shape##_FORWARD(arguments) arguments->comm, info, request);
 
 #define INSTALL_ENTRIES(name, id, shape) \
   module->super.coll_##name = run_##name; \
@@ -61,7 +61,23 @@ TUTTI_COLLECTIVES(DEFINE_ENTRIES)
 int tutti_host_run_stock(const struct tutti_arguments* arguments) {
   const tutti_module_t* self = arguments->module;
   switch (arguments->collective) {
-    TUTTI_COLLECTIVES(FORWARD_CASE)
+    TUTTI_COLLECTIVES(RUN_CASE)
+    default: return MPI_ERR_INTERN;
+  }
+}
+
+int tutti_host_start_stock(const struct tutti_arguments* arguments, MPI_Request* request) {
+  const tutti_module_t* self = arguments->module;
+  switch (arguments->collective) {
+    TUTTI_COLLECTIVES(START_CASE)
+    default: return MPI_ERR_INTERN;
+  }
+}
+
+int tutti_host_prepare_stock(const struct tutti_arguments* arguments, MPI_Info info, MPI_Request* request) {
+  const tutti_module_t* self = arguments->module;
+  switch (arguments->collective) {
+    TUTTI_COLLECTIVES(PREPARE_CASE)
     default: return MPI_ERR_INTERN;
   }
 }

@@ -1,9 +1,13 @@
 #include "host/profile.h"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include "host/compat.h"
 
 #include "ompi/mca/coll/base/coll_tags.h"
 #include "ompi/mca/hook/base/base.h"
+#include "opal/mca/patcher/base/base.h"
 
 static void (*on_finalize)(void* owner);
 static void* finalize_owner;
@@ -51,10 +55,34 @@ bool tutti_host_receive_from(uint32_t rank, void* data, size_t size) {
                            MPI_STATUS_IGNORE)) == OMPI_SUCCESS;
 }
 
-const char* tutti_host_name_of(MPI_Comm comm) {
-  return (comm->c_flags & OMPI_COMM_NAMEISSET) != 0 ? comm->c_name : "";
+static void (*_Atomic on_control)(int level);
+
+static int control_profiling(int level) {
+  void (*const control)(int) = on_control;
+  if (control != nullptr) control(level);
+  return MPI_SUCCESS;
 }
 
-uint32_t tutti_host_spawned_job(void) {
-  return getenv("OMPI_PARENT_PORT") != NULL ? OPAL_PROC_MY_NAME.jobid : 0;
+/* Open MPI's own MPI_Pcontrol does nothing, and a component is loaded too late to stand in for it. So its
+ * start is overwritten with a jump, by the means with which Open MPI watches munmap. */
+void tutti_host_watch_pcontrol(void (*control)(int level)) {
+  enum { LONGEST_JUMP = 32 };
+  static bool is_patched;
+  on_control = control;
+  Dl_info place;
+  const ElfW(Sym)* symbol = nullptr;
+  if (control == nullptr || is_patched || !dladdr1(PMPI_Pcontrol, &place, (void**)&symbol, RTLD_DL_SYMENT) ||
+      symbol == nullptr || symbol->st_size < LONGEST_JUMP) {
+    return;
+  }
+  if (opal_patcher->patch_address == nullptr &&
+      mca_base_framework_open(&opal_patcher_base_framework, 0) == OPAL_SUCCESS)
+    opal_patcher_base_select();
+  is_patched =
+      opal_patcher->patch_address != nullptr &&
+      opal_patcher->patch_address((uintptr_t)PMPI_Pcontrol, (uintptr_t)control_profiling) == OPAL_SUCCESS;
 }
+
+uint32_t tutti_host_job_id(void) { return OPAL_PROC_MY_NAME.jobid; }
+
+bool tutti_host_is_spawned(void) { return getenv("OMPI_PARENT_PORT") != NULL; }

@@ -1,4 +1,4 @@
-/* What the profile needs from Open MPI. */
+/* What the files that a job writes at its end need from Open MPI. */
 #pragma once
 
 #include <mpi.h>
@@ -19,11 +19,12 @@ void tutti_host_unwatch_finalize(void);
 bool tutti_host_send_to(uint32_t rank, const void* data, size_t size);
 bool tutti_host_receive_from(uint32_t rank, void* data, size_t size);
 
-/* Empty unless it is MPI_COMM_WORLD or the program has named it. */
-const char* tutti_host_name_of(MPI_Comm comm);
+/* Passes on the level of each MPI_Pcontrol, or with NULL stops that. */
+void tutti_host_watch_pcontrol(void (*control)(int level));
 
-/* The job's id if MPI_Comm_spawn started it, or else 0. */
-uint32_t tutti_host_spawned_job(void);
+uint32_t tutti_host_job_id(void);
+/* Whether MPI_Comm_spawn started this job. */
+bool tutti_host_is_spawned(void);
 
 #ifdef __cplusplus
 }

@@ -84,32 +84,13 @@ void tutti_host_complete_request(MPI_Request request, int error, const MPI_Datat
 
 MPI_Request tutti_host_finished_request(void) { return &ompi_request_empty; }
 
-static ompi_request_wait_fn_t stock_wait;
-static ompi_request_wait_all_fn_t stock_wait_all;
+bool tutti_host_is_in_flight(MPI_Request request) {
+  return request != MPI_REQUEST_NULL && request->req_state == OMPI_REQUEST_ACTIVE;
+}
 
-static void await_if_own(ompi_request_t* request) {
+void tutti_host_await_if_own(ompi_request_t* request) {
   if (request->req_type == OMPI_REQUEST_COLL && request->req_start == start_requests &&
       !REQUEST_COMPLETE(request)) {
     tutti_await_request(((tutti_request_t*)request)->owner);
   }
-}
-
-static int wait_for_one(ompi_request_t** request, ompi_status_public_t* status) {
-  await_if_own(*request);
-  return stock_wait(request, status);
-}
-
-static int wait_for_all(size_t count, ompi_request_t** requests, ompi_status_public_t* statuses) {
-  for (size_t i = 0; i < count; ++i) await_if_own(requests[i]);
-  return stock_wait_all(count, requests, statuses);
-}
-
-void tutti_host_intercept_waits(bool intercepts) {
-  if (intercepts && !opal_using_threads()) {
-    stock_wait = ompi_request_functions.req_wait;
-    stock_wait_all = ompi_request_functions.req_wait_all;
-  }
-  if (stock_wait == NULL) return;
-  ompi_request_functions.req_wait = intercepts ? wait_for_one : stock_wait;
-  ompi_request_functions.req_wait_all = intercepts ? wait_for_all : stock_wait_all;
 }

@@ -20,7 +20,7 @@ static bool add(const char* name, mca_base_var_type_t type, mca_base_var_info_lv
 
 int tutti_host_register_settings(void) {
   struct tutti_settings* own = &tutti_host_settings;
-  *own = (struct tutti_settings){.priority = 45, .shared_memory = "8M"};
+  *own = (struct tutti_settings){.priority = 45, .shared_memory = "8M", .stall = 300};
   inline_rules = rules_filename = NULL;
   const bool registered =
       add("rules_filename", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_3, &rules_filename,
@@ -33,7 +33,15 @@ int tutti_host_register_settings(void) {
           "Print each distinct decision of each communicator, with its rule, on stderr") &&
       add("profile", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_3, &own->profile,
           "Write a profile of the job's collectives to this file at MPI_Finalize; read it with 'tutti "
-          "report'") &&
+          "report'. %j in the name is the job's id, and %p the process's") &&
+      add("learned", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_3, &own->learned,
+          "Write the algorithms that 'auto' has found fastest to this rule file at MPI_Finalize") &&
+      add("reproducible", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_3, &own->reproducible,
+          "Make reductions give the same bits for the same number of ranks, however they are placed") &&
+      add("check", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_3, &own->check,
+          "Compare the arguments of every call across all ranks before data moves") &&
+      add("stall", MCA_BASE_VAR_TYPE_UNSIGNED_INT, OPAL_INFO_LVL_3, &own->stall,
+          "Report a collective that has waited for so many seconds, and who is missing; 0 is never") &&
       add("strict", MCA_BASE_VAR_TYPE_BOOL, OPAL_INFO_LVL_3, &own->strict,
           "Stop the job if its rules have an error, instead of running without the faulty source") &&
       add("shared_memory", MCA_BASE_VAR_TYPE_STRING, OPAL_INFO_LVL_6, &own->shared_memory,

@@ -23,9 +23,11 @@ AC_LANG_POP([$1])
 # Programs that load Tutti may bring an older C++ runtime, so Tutti carries its own libstdc++, and libgcc's
 # arithmetic. Only the unwinder comes from libgcc_s, since a process must have just one. Call it after LT_INIT.
 AC_DEFUN([TUTTI_OWN_CXX_RUNTIME], [
-AS_IF([test ! -f "$($CXX -print-file-name=libstdc++.a)"],
-  [AC_MSG_ERROR([$CXX has no libstdc++.a. Some distributions have it in the package libstdc++-static.])])
-AC_SUBST([CXX_RUNTIME], ['-l:libstdc++.a -lgcc'])
+for library in libstdc++.a libstdc++exp.a; do
+  AS_IF([test ! -f "$($CXX -print-file-name=$library)"],
+    [AC_MSG_ERROR([$CXX has no $library. Some distributions have it in the package libstdc++-static.])])
+done
+AC_SUBST([CXX_RUNTIME], ['-l:libstdc++exp.a -l:libstdc++.a -lgcc'])
 # For a shared object libtool names the runtime libraries itself, and so ignores -static-libstdc++.
 postdeps_CXX=$(AS_ECHO(["$postdeps_CXX"]) | sed "s/-lstdc++/$CXX_RUNTIME/g")
 ])

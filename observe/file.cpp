@@ -3,8 +3,10 @@
 #include <bit>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <format>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <system_error>
 
 #include "coll_base/rules/words.hpp"
@@ -45,9 +47,22 @@ Json write_row(const Kind& kind, const Totals& totals) {
   row["processes"] = totals.processes;
   row["calls"] = totals.calls;
   for (const auto& [key, field] : count_fields) row[key] = totals.*field;
-  if (!kind.is_timed()) return row;
+  if (!kind.is_timed) return row;
   for (const auto& [key, field] : time_fields) row[key] = totals.*field;
   row["slowest_rank"] = totals.slowest_rank;
+  row["late_seconds"] = totals.late;
+  const SlowestCall& slowest = totals.slowest_call;
+  row["slowest_call"] = {{"seconds", slowest.seconds}, {"rank", slowest.rank}, {"number", slowest.number}};
+  row["late_ranks"] = row["callers"] = Json::array();
+  for (const auto& [rank, seconds] : totals.late_ranks)
+    row["late_ranks"].push_back({{"rank", rank}, {"seconds", seconds}});
+  for (const auto& [caller, share] : totals.callers) {
+    row["callers"].push_back({{"place", caller.place},
+                              {"datatype", caller.datatype},
+                              {"operation", caller.operation},
+                              {"calls", share.calls},
+                              {"seconds", share.seconds}});
+  }
   return row;
 }
 
@@ -96,6 +111,10 @@ class Field {
       require(false, std::format("a whole number from {} to {}", least, most));
     return value_.get<std::uint64_t>();
   }
+  bool flag() const {
+    require(value_.is_boolean(), "true or false");
+    return value_.get<bool>();
+  }
   std::uint32_t index_below(std::uint32_t end) const { return count(0, end - 1); }
   double seconds() const {
     require(value_.is_number() && value_.get<double>() >= 0 && value_.get<double>() <= most_seconds,
@@ -133,7 +152,21 @@ Choice read_choice(const Field& field) { return {field("algorithm").text(), fiel
 
 RuleText read_rule(const Field& field) { return {field("rule").text(), field("text").text()}; }
 
-void read_row(const Field& row, Profile& profile) {
+void read_blame(const Field& row, std::uint32_t ranks, Totals& totals) {
+  totals.late = row("late_seconds").seconds();
+  row("late_ranks").for_each([&](const Field& late) {
+    totals.late_ranks[late("rank").index_below(ranks)] = late("seconds").seconds();
+  });
+  const Field slowest = row("slowest_call");
+  totals.slowest_call = {slowest("seconds").seconds(), slowest("rank").index_below(ranks),
+                         slowest("number").count()};
+  row("callers").for_each([&](const Field& caller) {
+    totals.callers[{caller("place").text(), caller("datatype").text(), caller("operation").text()}] = {
+        caller("calls").count(), caller("seconds").seconds()};
+  });
+}
+
+void read_row(const Field& row, std::uint64_t version, Profile& profile) {
   Kind kind{.collective = row("collective").name<Collective>(collective_names),
             .mode = row("mode").name<Mode>(mode_names),
             .least_bytes = row("least_bytes").count(),
@@ -147,9 +180,12 @@ void read_row(const Field& row, Profile& profile) {
   }
   Totals totals{.processes = row("processes").count(1, profile.job_ranks), .calls = row("calls").count(1)};
   for (const auto& [key, field] : count_fields) totals.*field = row(key).count();
-  if (kind.is_timed()) {
+  kind.is_timed =
+      kind.mode == Mode::blocking || !kind.is_stock() || (version > 1 && row.has("inside_seconds"));
+  if (kind.is_timed) {
     for (const auto& [key, field] : time_fields) totals.*field = row(key).seconds();
     totals.slowest_rank = row("slowest_rank").index_below(profile.job_ranks);
+    if (version > 1) read_blame(row, profile.job_ranks, totals);
   }
   profile.rows[kind].add(totals);
 }
@@ -173,7 +209,8 @@ Profile read_profile(const Json& json) {
   const Field root(json);
   if (const std::string format = root.has("format") ? root("format").text() : ""; format != format_name)
     throw OtherFormat("not a Tutti profile", format);
-  if (const std::uint64_t version = root("version").count(1); version > format_version) {
+  const std::uint64_t version = root("version").count(1);
+  if (version > format_version) {
     throw std::runtime_error(
         std::format("the profile has format version {}, but this Tutti reads only up to {}; use a newer one",
                     version, format_version));
@@ -192,7 +229,7 @@ Profile read_profile(const Json& json) {
   root("hosts").for_each([&](const Field& host) {
     profile.node_names[host("node").index_below(profile.job_nodes)] = host("name").text();
   });
-  root("rows").for_each([&](const Field& row) { read_row(row, profile); });
+  root("rows").for_each([&](const Field& row) { read_row(row, version, profile); });
   root("unused_rules").for_each([&](const Field& rule) {
     profile.unused_rules[rule("position").count(0, most_ranks)] = read_rule(rule);
   });
@@ -204,6 +241,15 @@ Profile read_profile(const Json& json) {
   });
   profile.rank_traffic = read_matrix(root("rank_traffic"), profile.job_ranks);
   profile.node_traffic = read_matrix(root("node_traffic"), profile.job_nodes);
+  if (version == 1) return profile;
+  profile.has_arrivals = root("has_arrivals").flag();
+  root("places").for_each(
+      [&](const Field& place) { profile.places[place("place").text()] = place("source").text(); });
+  root("choices").for_each(
+      [&](const Field& choice) { profile.choices[choice("calls").text()] = choice("verdict").text(); });
+  root("links").for_each([&](const Field& link) {
+    profile.link_seconds[link("node").index_below(profile.job_nodes)] = link("seconds").seconds();
+  });
   return profile;
 }
 
@@ -217,13 +263,39 @@ Profile parse(Input input) try {
   throw std::runtime_error("damaged profile: a number is too large");
 }
 
+/// PATH.RANK, the newest first.
+std::vector<std::string> newer_parts_of(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::file_time_type written = fs::last_write_time(path, ignored);
+  std::multimap<fs::file_time_type, std::string, std::greater<>> parts;
+  for (const fs::directory_entry& entry :
+       fs::directory_iterator(fs::absolute(path, ignored).parent_path(), ignored)) {
+    const std::string rank = entry.path().extension();
+    if (entry.path().stem() == path.filename() && rank.size() > 1 &&
+        rank.find_first_not_of("0123456789", 1) == std::string::npos &&
+        entry.last_write_time(ignored) > written) {
+      parts.emplace(entry.last_write_time(ignored), entry.path());
+    }
+  }
+  return {std::from_range, std::views::values(parts)};
+}
+
 }  // namespace
 
 std::string to_json(const Profile& profile) {
   Json root{{"format", format_name},      {"version", format_version},  {"program", profile.program},
             {"ranks", profile.job_ranks}, {"nodes", profile.job_nodes}, {"elapsed_seconds", profile.elapsed}};
-  for (const char* list : {"covered_ranks", "hosts", "rows", "unused_rules", "passed_over", "stepped_aside"})
+  for (const char* list : {"covered_ranks", "hosts", "rows", "unused_rules", "passed_over", "stepped_aside",
+                           "places", "choices", "links"})
     root[list] = Json::array();
+  root["has_arrivals"] = profile.has_arrivals;
+  for (const auto& [place, source] : profile.places)
+    root["places"].push_back({{"place", place}, {"source", source}});
+  for (const auto& [calls, verdict] : profile.choices)
+    root["choices"].push_back({{"calls", calls}, {"verdict", verdict}});
+  for (const auto& [node, seconds] : profile.link_seconds)
+    root["links"].push_back({{"node", node}, {"seconds", seconds}});
   for (const Interval& run : profile.covered)
     root["covered_ranks"].push_back({{"first", run.first}, {"last", run.last}});
   for (const auto& [node, name] : profile.node_names)
@@ -262,7 +334,14 @@ Profile load(const std::string& path) try {
 
 Profile load_all(std::span<const std::string> paths) {
   std::vector<Profile> parts;
-  for (const std::string& path : paths) parts.push_back(load(path));
+  for (const std::string& path : paths) {
+    const std::vector<std::string> newer = newer_parts_of(path);
+    if (newer.empty()) parts.push_back(load(path));
+    // An earlier job may have left parts too.
+    for (const std::size_t newest = parts.size(); const std::string& part : newer) {
+      if (parts.push_back(load(part)); parts.back().job_ranks != parts[newest].job_ranks) parts.pop_back();
+    }
+  }
   return merge(std::move(parts));
 }
 

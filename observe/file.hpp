@@ -11,7 +11,7 @@
 namespace tutti::profile {
 
 inline constexpr std::string_view format_name = "tutti-profile";
-inline constexpr std::uint64_t format_version = 1;
+inline constexpr std::uint64_t format_version = 2;
 
 std::string to_json(const Profile& profile);
 
@@ -25,7 +25,8 @@ struct OtherFormat : std::runtime_error {
 // These throw std::runtime_error, with a message for the user.
 Profile from_json(std::string_view text);
 Profile load(const std::string& path);
-/// Merges the parts that the ranks of one job wrote.
+/// Merges the parts that the ranks of one job wrote. A path also stands for its parts PATH.RANK, if they are
+/// newer.
 Profile load_all(std::span<const std::string> paths);
 
 }  // namespace tutti::profile

@@ -41,6 +41,13 @@ void Totals::add(const Totals& other) {
   in_flight += other.in_flight;
   on_node_bytes += other.on_node_bytes;
   between_nodes_bytes += other.between_nodes_bytes;
+  late += other.late;
+  for (const auto& [rank, seconds] : other.late_ranks) late_ranks[rank] += seconds;
+  if (other.slowest_call.seconds > slowest_call.seconds) slowest_call = other.slowest_call;
+  for (const auto& [caller, share] : other.callers) {
+    callers[caller].calls += share.calls;
+    callers[caller].seconds += share.seconds;
+  }
 }
 
 std::uint64_t Profile::covered_ranks() const {
@@ -59,6 +66,11 @@ void merge(Profile& profile, const Profile& part) {
   profile.elapsed = std::max(profile.elapsed, part.elapsed);
   profile.node_names.insert(part.node_names.begin(), part.node_names.end());
   for (const auto& [kind, totals] : part.rows) profile.rows[kind].add(totals);
+  profile.has_arrivals = profile.has_arrivals && part.has_arrivals;
+  profile.places.insert(part.places.begin(), part.places.end());
+  profile.choices.insert(part.choices.begin(), part.choices.end());
+  for (const auto& [node, seconds] : part.link_seconds)
+    profile.link_seconds[node] = std::max(profile.link_seconds[node], seconds);
   std::erase_if(profile.unused_rules,
                 [&](const auto& rule) { return !part.unused_rules.contains(rule.first); });
   for (const auto& [refusal, calls] : part.passed_over) profile.passed_over[refusal] += calls;

@@ -33,11 +33,34 @@ struct Kind {
   Choice whole{};
   Choice intra{};  ///< empty unless the algorithm is `han`
   Choice inter{};
+  bool is_timed = true;  ///< format version 1 has only counts for stock's requests
 
   bool is_stock() const { return whole.algorithm == "stock"; }
-  /// Tutti does not see a request of the component underneath again, so such rows have only counts.
-  bool is_timed() const { return mode == Mode::blocking || !is_stock(); }
   auto operator<=>(const Kind&) const = default;
+};
+
+/// Where the program makes a call, and with what.
+struct Caller {
+  std::string place;  ///< "libpetsc.so+0x1a2b"
+  std::string datatype;
+  std::string operation;
+
+  auto operator<=>(const Caller&) const = default;
+};
+
+struct Share {
+  std::uint64_t calls = 0;
+  double seconds = 0;
+
+  bool operator==(const Share&) const = default;
+};
+
+struct SlowestCall {
+  double seconds = 0;
+  std::uint32_t rank = 0;
+  std::uint64_t number = 0;  ///< among those of its communicator and mode
+
+  bool operator==(const SlowestCall&) const = default;
 };
 
 /// Sums over all the processes that made such calls. Times are in seconds.
@@ -46,7 +69,7 @@ struct Totals {
   std::uint64_t calls = 0;
   /// The calls' sizes: the rules' `bytes`, or without a common size the mean of the blocks that a rank knows.
   Bytes call_bytes = 0;
-  double inside = 0;  ///< in Tutti's code: waiting, moving and reducing
+  double inside = 0;  ///< in the call, or in those that start, test and wait for it
   double moving = 0;
   double reducing = 0;
   double in_flight = 0;  ///< from start to completion
@@ -55,8 +78,13 @@ struct Totals {
   /// The process with the most time inside, and that time.
   std::uint32_t slowest_rank = 0;
   double slowest_inside = 0;
+  /// The part of `inside` that went by before the last rank arrived, and by that rank.
+  double late = 0;
+  std::map<std::uint32_t, double> late_ranks{};
+  SlowestCall slowest_call{};
+  std::map<Caller, Share> callers{};
 
-  double waiting() const { return std::max(inside - moving - reducing, 0.0); }
+  double waiting() const { return std::max(inside - late - moving - reducing, 0.0); }
   Bytes mean_call_bytes() const { return calls == 0 ? 0 : call_bytes / calls; }
   void add(const Totals& other);
   bool operator==(const Totals&) const = default;
@@ -87,6 +115,14 @@ struct Profile {
   std::map<std::uint32_t, std::string> node_names;
 
   std::map<Kind, Totals> rows;
+  /// Whether the ranks have compared their arrivals, which they do in MPI_Finalize.
+  bool has_arrivals = false;
+  /// The function and line at each caller's place, as far as they are known.
+  std::map<std::string, std::string> places;
+  /// By node: how long its busiest rank had calls under way that span nodes, and that all ranks had begun.
+  std::map<std::uint32_t, double> link_seconds;
+  /// What `auto` made of each kind of call that it has raced.
+  std::map<std::string, std::string> choices;
   /// By their position among the job's rules.
   std::map<std::uint32_t, RuleText> unused_rules;
   /// With the number of calls.

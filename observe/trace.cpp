@@ -8,13 +8,15 @@ namespace tutti::observe {
 namespace {
 
 std::string with_origin(const Rule& rule) {
-  return std::format("{} ({})", spell(*rule.algorithm, rule.parameters), rule.origin.spell());
+  return std::format("{} ({})", spell(*rule.algorithm, rule.parameters), rule.provenance());
 }
 
 }  // namespace
 
 void Trace::note(const Query& query, const Decision& decision) {
-  if (std::exchange(latest_[index_of(query.collective)], query) == query) return;
+  if (std::exchange(latest_[index_of(query.collective)], std::pair(query, decision)) ==
+      std::pair(query, decision))
+    return;
   Seen seen{query.mode, decision, {}};
   std::string reasons;
   for (const Level level : all_levels) {

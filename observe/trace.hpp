@@ -27,7 +27,7 @@ class Trace {
 
   const Selector& selector_;
   /// Spares a repeated call the search through the rules.
-  std::array<std::optional<Query>, all_collectives.size()> latest_;
+  std::array<std::optional<std::pair<Query, Decision>>, all_collectives.size()> latest_;
   std::vector<Seen> seen_;
   std::vector<std::pair<Decision, Substitution>> substitutions_;
 };

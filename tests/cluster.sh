@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Runs a command on the head of a throw-away cluster of hosts n1..nN, made of Linux namespaces.
 #
-#   tests/cluster.sh [--rate RATE] N COMMAND...
+#   tests/cluster.sh [--rate RATE] [--relay COMMAND] N COMMAND...
 #   tests/cluster.sh 2 mpirun -H n1:3,n2:1 ./app
 #   tests/cluster.sh --rate 2gbit 4 sh -c 'on n2 ip address; mpirun -H n1:4,n2:4,n3:4,n4:4 ./app'
 #
 # Each host has its own name, network stack, System V IPC, TMPDIR and /dev/shm. `on HOST COMMAND` stands in for
 # ssh. --rate caps what each host sends, in tc's units. With N = 0 there is only the head and its loopback.
+# With --relay, each host's frames pass through `COMMAND INTERFACE INTERFACE`, such as 'build/delay_line 200'.
 # The cluster has no route out, and all its processes end with the command.
 #
 # Needs root or unprivileged user namespaces, and exits with 77 if it has neither.
@@ -16,7 +17,7 @@ readonly state=/run/cluster subnet=10.77.0 mtu=9000
 PATH=$PATH:/usr/sbin:/sbin
 
 usage() {
-  echo "usage: $0 [--rate RATE] N COMMAND...   (N from 0 to 250)" >&2
+  echo "usage: $0 [--rate RATE] [--relay COMMAND] N COMMAND...   (N from 0 to 250)" >&2
   exit 2
 }
 
@@ -46,6 +47,13 @@ add_host() {
   echo "$holder" >"$state/$name"
   echo "$address $name" >>"$state/hosts"
   ip link add "to-$name" mtu $mtu master bridge up type veth peer name eth0 mtu $mtu netns "$holder"
+  if [[ -n $relay ]]; then
+    # The head must not answer ahead of the relay.
+    ip link set "to-$name" nomaster arp off
+    ip link add "via-$name" mtu $mtu master bridge up type veth peer name "at-$name" mtu $mtu
+    ip link set "at-$name" arp off up
+    $relay "to-$name" "at-$name" &
+  fi
   nsenter --target "$holder" --net ip -batch - <<END
 address add $address/24 dev eth0
 link set eth0 addrgenmode none
@@ -57,11 +65,11 @@ END
 }
 
 arguments=("$@")
-rate=
-if [[ ${1-} == --rate && $# -ge 2 ]]; then
-  rate=$2
+rate='' relay=''
+while [[ $# -ge 2 && $1 =~ ^--(rate|relay)$ ]]; do
+  printf -v "${1#--}" %s "$2"
   shift 2
-fi
+done
 [[ $# -ge 2 && $1 =~ ^(0|[1-9][0-9]{0,2})$ && $1 -le 250 ]] || usage
 hosts=$1
 shift

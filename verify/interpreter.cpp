@@ -4,6 +4,7 @@
 #include <deque>
 #include <format>
 #include <random>
+#include <ranges>
 
 #include "verify/strand.hpp"
 
@@ -32,6 +33,7 @@ struct Track {
 struct Rank {
   std::size_t stage = 0;
   Contract contract;
+  std::optional<Data> first_result;
   std::array<Track, max_window> tracks;
 };
 
@@ -159,10 +161,46 @@ class Interpreter {
     begin_stage(rank);
   }
 
+  /// What a reduction must come to, if its decision promises the fixed order. A prefix goes from left to
+  /// right.
+  std::optional<Term> fixed_result(const Workload& workload, int rank) {
+    const Decision& decision = workload.decision;
+    const Algorithm& algorithm = *decision.whole->algorithm;
+    const bool is_by_node = decision.inter != nullptr && !workload.is_reproducible;
+    const bool is_promised = workload.is_reproducible ||
+                             (algorithm.has_fixed_order && algorithm.find(Parameter::ordered) == nullptr) ||
+                             (decision.asks_for_fixed_order() && !is_prefix(workload.collective));
+    if (!is_reduction(workload.collective) || !is_promised) return std::nullopt;
+    if (is_prefix(workload.collective)) {
+      return std::ranges::fold_left_first(
+          std::views::iota(0, rank + (workload.collective == Collective::scan)),
+          [this](Term left, Term right) { return world_.terms.combine(left, right); });
+    }
+    std::vector<Term> leaves(std::from_range,
+                             std::views::iota(0, is_by_node ? layout_.shape().nodes : ranks()));
+    for (int node = 0; is_by_node && node < layout_.shape().nodes; ++node) {
+      std::vector<Term> members(layout_.ranks_on(node));
+      for (int index = 0; index < std::ssize(members); ++index) members[index] = layout_.member(node, index);
+      leaves[node] = world_.terms.tree_over(members);
+    }
+    return world_.terms.tree_over(leaves);
+  }
+
+  void check_order(int rank, const Data& result) {
+    const Stage& stage = stage_of(rank);
+    const std::optional<Term> fixed = fixed_result(stage.workload, rank);
+    if (fixed && !std::ranges::all_of(result, [&](const Stretch& stretch) { return stretch.term == *fixed; }))
+      throw Fault("does not combine in the fixed order");
+    if (!scenario_.has_one_order || stage.is_announcement) return;
+    if (!ranks_[rank].first_result) ranks_[rank].first_result = result;
+    if (ranks_[rank].first_result != result) throw Fault("combines in another order than the first call");
+  }
+
   void check_stage(int rank) {
     Stage& stage = stage_of(rank);
     const Workload& workload = stage.workload;
     const Data result = check_promises(ranks_[rank].contract, world_.terms, !workload.commutative);
+    check_order(rank, result);
     if (workload.collective == Collective::allreduce) {
       if (!stage.common_result) stage.common_result = result;
       if (stage.common_result != result) throw Fault("another rank combined in another order");

@@ -22,6 +22,8 @@ struct Scenario {
   std::vector<Domain> domains{};        ///< one per rank, or none
   std::vector<Workload> calls;
   std::uint64_t order_seed = 1;  ///< picks which rank runs ahead
+  /// The calls differ only in their algorithms, and must combine in the same order.
+  bool has_one_order = false;
 };
 
 /// Changes a plan before it runs, so that tests can break it.

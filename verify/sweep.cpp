@@ -6,6 +6,7 @@
 #include <random>
 
 #include "coll_base/join.hpp"
+#include "coll_base/rules/sources.hpp"
 
 namespace tutti::verify {
 namespace {
@@ -30,6 +31,7 @@ class Drawer {
     if (below(3) != 0) draw_domains();
     segment_limit_ = size <= small_size ? most_segments : size <= largest_node ? 2 : 1;
 
+    if (subject.algorithm->is_auto) return add_candidates(subject), std::move(case_);
     const bool has_company = size <= small_size && below(3) == 0;
     if (has_company) add_other_calls();
     Workload workload = draw_workload(subject);
@@ -136,7 +138,8 @@ class Drawer {
     for (const Algorithm& algorithm : algorithms_of(collective)) {
       // Calls interfere through shared memory, if at all.
       const int weight = algorithm.has_stages || algorithm.is_for_shared_memory ? 4 : 1;
-      if (serves(algorithm, level, commutative)) able.insert(able.end(), weight, &algorithm);
+      if (algorithm.has_plans() && serves(algorithm, level, commutative))
+        able.insert(able.end(), weight, &algorithm);
     }
     return *one_of(able);
   }
@@ -146,6 +149,33 @@ class Drawer {
       const Algorithm& algorithm = draw_algorithm(one_of(all_collectives), Level::whole, true);
       case_.scenario.calls.push_back(draw_workload({&algorithm, Level::whole}));
     }
+  }
+
+  /// One call with each algorithm that `auto` may switch to.
+  void add_candidates(const Subject& subject) {
+    const Collective collective = subject.algorithm->collective;
+    Workload workload{.collective = collective,
+                      .unit = is_reduction(collective) ? sizeof(double) : 1,
+                      .root = below(ranks()),
+                      .in_place = below(2) == 0,
+                      .commutative = below(4) != 0,
+                      .block_seed = random_() | 8,
+                      .mode = one_of(all_modes),
+                      .is_reproducible = below(3) == 0};
+    const Rules rules = load_inline_rules("* level=whole,intra,inter -> auto", "verify").rules;
+    const Selector selector({&rules}, layout_->shape(), one_of(all_cpus), workload.is_reproducible);
+    std::vector<Workload>& calls = case_.scenario.calls;
+    for (Bytes elements = spread_up_to(1 << 20); calls.empty(); elements = (elements + 1) / 2) {
+      workload.bytes = elements * workload.unit;
+      const Decision& start = selector.decide(query_of(call_of(workload, ranks(), 0), ranks()));
+      for (const Decision& decision :
+           start.candidates != nullptr ? start.candidates->decisions : std::vector{start})
+        calls.emplace_back(workload).decision = decision;
+      if (elements > 1 &&
+          !std::ranges::all_of(calls, [this](const Workload& call) { return has_few_segments(call); }))
+        calls.clear();
+    }
+    case_.scenario.has_one_order = true;
   }
 
   std::uint64_t draw_value(const ParameterSpec& spec, Bytes bytes) {
@@ -208,8 +238,16 @@ class Drawer {
     for (Bytes elements = draw_elements();; elements = (elements + 1) / 2) {
       workload.bytes = elements * workload.unit;
       workload.decision = draw_decision(subject, workload);
+      workload.is_reproducible = can_be_reproducible(workload.decision) && below(2) == 0;
       if (elements <= 1 || has_few_segments(workload)) return workload;
     }
+  }
+
+  bool can_be_reproducible(const Decision& decision) const {
+    const Shape& shape = layout_->shape();
+    return is_reduction(decision.whole->collective()) &&
+           !unmet_need(*decision.whole->algorithm, shape, true, true) &&
+           (decision.inter == nullptr || decision.inter->algorithm->has_fixed_order);
   }
 
   bool has_few_segments(const Workload& workload) const {
@@ -227,6 +265,7 @@ std::string describe_call(const Workload& call) {
                                  name_of(call.mode), call.bytes, call.unit, call.root);
   if (call.gap != 0) text += std::format(" gap={}", call.gap);
   if (call.in_place) text += " in-place";
+  if (call.is_reproducible) text += " reproducible";
   if (!call.commutative) text += " non-commutative";
   if (call.block_seed != 0 && (is_irregular(call.collective) || is_neighbourhood(call.collective)))
     text += " uneven";
@@ -245,7 +284,8 @@ std::vector<Subject> all_subjects() {
   for (const Collective collective : all_collectives) {
     for (const Level level : all_levels) {
       for (const Algorithm& algorithm : algorithms_of(collective)) {
-        if (!algorithm.is_stock() && algorithm.levels.contains(level))
+        if (algorithm.is_auto ? level == Level::whole
+                              : algorithm.has_plans() && algorithm.levels.contains(level))
           subjects.push_back({&algorithm, level});
       }
     }

@@ -17,7 +17,7 @@ struct Subject {
   Level level;
 };
 
-/// Every entry that has plans.
+/// Every entry that has plans, and `auto` for its candidates.
 std::vector<Subject> all_subjects();
 
 /// A scenario, and the rules that its decisions point to.

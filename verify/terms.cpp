@@ -1,6 +1,7 @@
 #include "verify/terms.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <format>
 
 #include "coll_base/join.hpp"
@@ -56,6 +57,12 @@ Term Terms::combine(Term left, Term right) {
   expressions_.push_back({left, right, std::min(a.lowest, b.lowest), std::max(a.highest, b.highest),
                           a.count + b.count, in_rank_order, in_rank_order});
   return entry->second;
+}
+
+Term Terms::tree_over(std::span<const Term> leaves) {
+  if (leaves.size() == 1) return leaves[0];
+  const std::size_t half = std::bit_ceil(leaves.size()) / 2;
+  return combine(tree_over(leaves.first(half)), tree_over(leaves.subspan(half)));
 }
 
 bool Terms::holds_exactly(Term term, int first, int last, bool in_rank_order) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
@@ -44,6 +45,9 @@ class Terms {
   /// Whether the term holds each of the ranks `first` to `last` once, and nothing else.
   bool holds_exactly(Term term, int first, int last, bool in_rank_order);
   std::string describe(Term term) const;
+  /// The fixed tree of algorithms/ordered.cpp.
+  Term tree_over(std::span<const Term> leaves);
+  Term combine(Term left, Term right);
 
  private:
   struct Expression {
@@ -55,7 +59,6 @@ class Terms {
     bool in_rank_order;
     bool known_distinct;
   };
-  Term combine(Term left, Term right);
   std::vector<int> contributors(Term term) const;
 
   int ranks_;

@@ -110,7 +110,8 @@ Call call_of(const Workload& workload, int ranks, int rank) {
             .root = is_rooted(collective) ? workload.root : 0,
             .bytes = collective == Collective::barrier ? 0 : workload.bytes,
             .gap = workload.in_place ? 0 : workload.gap,
-            .unit = workload.unit};
+            .unit = workload.unit,
+            .is_reproducible = workload.is_reproducible};
   // Displacements differ from rank to rank, and between the input and the output.
   const std::uint64_t seed = workload.block_seed * (2 * static_cast<std::uint64_t>(rank) + 1);
   if (is_neighbourhood(collective)) lay_out_edges(call, workload, ranks, rank, seed);

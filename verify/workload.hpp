@@ -22,6 +22,7 @@ struct Workload {
   std::uint64_t block_seed = 0;
   Mode mode = Mode::blocking;
   Bytes gap = 0;  ///< see Call
+  bool is_reproducible = false;
 };
 
 /// Throws std::invalid_argument if no layout has the shape.

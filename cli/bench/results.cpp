@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "cli/bench/statistics.hpp"
 #include "coll_base/catalogue.hpp"
+#include "coll_base/statistics.hpp"
 
 namespace tutti::bench {
 namespace {

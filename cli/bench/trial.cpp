@@ -50,11 +50,13 @@ void evict_caches(Memory& memory) {
 
 }  // namespace
 
-Trial::Trial(const Referee& referee, const Cell& cell, const Variation& variation, Memory& memory)
+Trial::Trial(const Referee& referee, const Cell& cell, const Variation& variation, Memory& memory,
+             const Referee* part)
     : referee_(referee),
       cell_(cell),
       variation_(variation),
-      workload_(cell, variation, referee.rank(), referee.shape().ranks, memory),
+      workload_(cell, variation, (part != nullptr ? *part : referee).rank(),
+                (part != nullptr ? *part : referee).shape().ranks, memory),
       caller_(cell, variation, workload_),
       order_source_(cell.bytes + index_of(cell.collective) + index_of(cell.mode)),
       evicting_(variation.evicted) {}
@@ -102,13 +104,16 @@ double Trial::sample(const Contender& contender) {
   evict_caches(evicting_);
   referee_.synchronise();
 
+  const std::size_t repeats = steady_calls / requests.size() + 1;
+  for (std::size_t repeat = 0; steady_calls != 0 && repeat <= repeats / 2; ++repeat)
+    run_sample(contender, requests);
   const auto start = Clock::now();
-  run_sample(contender, requests);
+  for (std::size_t repeat = 0; repeat < repeats; ++repeat) run_sample(contender, requests);
   const double elapsed = seconds_since(start);
 
   // Or the first ranks to finish would take memory bandwidth from the last, as they check their results.
   referee_.synchronise();
-  return std::max(elapsed - overhead, resolution) / static_cast<double>(requests.size());
+  return std::max(elapsed - overhead, resolution) / static_cast<double>(repeats * requests.size());
 }
 
 /// Leaves the workload with the round's sizes. Every contender runs an untimed sample first, so that all are

@@ -21,7 +21,9 @@ struct Rounds {
 
 class Trial {
  public:
-  Trial(const Referee& referee, const Cell& cell, const Variation& variation, Memory& memory);
+  /// With a `part`, the referee's ranks form several communicators, which make their calls at the same time.
+  Trial(const Referee& referee, const Cell& cell, const Variation& variation, Memory& memory,
+        const Referee* part = nullptr);
   ~Trial();
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
@@ -30,6 +32,9 @@ class Trial {
   Rounds run(
       std::span<const Contender* const> contenders, int rounds,
       const std::function<void()>& before_round = [] {});
+
+  /// Unless 0, a sample repeats its calls to about so many, after half as many that are not timed.
+  int steady_calls = 0;
 
  private:
   using Requests = std::vector<MPI_Request>;

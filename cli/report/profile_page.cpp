@@ -28,13 +28,14 @@ std::string bar_figure(std::vector<const ProfileRow*> rows) {
   for (const ProfileRow* row : rows) {
     const auto& [kind, totals] = *row;
     const std::string& algorithm = kind.whole.algorithm;
-    labels.push_back(std::format("{} {} {} {}{}", call_of(kind), layout_of(kind), sizes_of(kind),
+    labels.push_back(std::format("{} {} {} {}{}", call_of(kind), layout_of(kind), sizes_of(kind, totals),
                                  algorithm.substr(0, algorithm.find(' ')),
                                  kind.communicator.empty() ? "" : " on " + kind.communicator));
     longest =
         std::max({longest, totals.slowest_inside, totals.inside / static_cast<double>(totals.processes)});
   }
-  const std::array<Swatch, 5> swatches{{{category_colour(0), "waiting"},
+  const std::array<Swatch, 6> swatches{{{category_colour(3), "before the last rank arrived"},
+                                        {category_colour(0), "waiting"},
                                         {category_colour(1), "moving data in memory"},
                                         {category_colour(2), "reducing"},
                                         {"#9aa3b2", "in stock"},
@@ -45,8 +46,9 @@ std::string bar_figure(std::vector<const ProfileRow*> rows) {
   double top = 0;
   for (const ProfileRow* row : rows) {
     const auto& [kind, totals] = *row;
-    const auto parts = kind.is_stock() ? std::array{0.0, 0.0, 0.0, totals.inside}
-                                       : std::array{totals.waiting(), totals.moving, totals.reducing, 0.0};
+    const auto parts = kind.is_stock()
+                           ? std::array{totals.late, 0.0, 0.0, 0.0, totals.inside - totals.late}
+                           : std::array{totals.late, totals.waiting(), totals.moving, totals.reducing, 0.0};
     double left = 0;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const double seconds = parts[i] / static_cast<double>(totals.processes);
@@ -171,7 +173,7 @@ std::string profile_page(const Profile& profile) {
   for (const std::string& line : headlines_of(profile)) html += element("p", line);
   if (const std::vector<const ProfileRow*> rows = consumers_of(profile); !rows.empty())
     html += bar_figure(rows) + size_figure(rows);
-  html += traffic_section(profile) + to_html(time_tables(profile)) +
+  html += traffic_section(profile) + to_html(time_tables(profile)) + to_html(blame_tables(profile)) +
           to_html({{link_table(profile, most_links)}}) + to_html(rule_tables(profile));
   return page("Collectives of " + profile.program, html);
 }

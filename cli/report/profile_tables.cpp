@@ -26,12 +26,6 @@ std::string calls_per_rank(const Totals& totals) {
              : std::format("{:.1f}", mean_of(static_cast<double>(totals.calls), totals.processes));
 }
 
-Totals sum_of(const Profile& profile) {
-  Totals sum;
-  for (const auto& [kind, totals] : profile.rows) sum.add(totals);
-  return sum;
-}
-
 Table call_table(const Profile& profile) {
   std::map<std::string, Totals> by_call;
   // Stock's traffic is unknown, so its calls stay apart.
@@ -56,26 +50,29 @@ Table call_table(const Profile& profile) {
 }
 
 Table consumer_table(const Profile& profile) {
-  Table table{
-      "Top consumers",
-      "Calls and times are for one rank that took part; bytes are for the whole job. A layout is nodes x "
-      "ranks per node. Waiting is all the time that is not "
-      "spent moving or reducing data in memory, so it includes the network. A nonblocking call's time is "
-      "what Tutti spent on it, and it is in flight from its start to its completion.",
-      {{"call", false},
-       {"layout"},
-       {"bytes"},
-       {"share"},
-       {"calls"},
-       {"mean"},
-       {"slowest (rank)"},
-       {"per call"},
-       {"wait"},
-       {"move"},
-       {"reduce"},
-       {"in flight"},
-       {"on node"},
-       {"between"}}};
+  Table table{"Top consumers",
+              "Calls and times are for one rank that took part; bytes are for the whole job. A layout is "
+              "nodes x ranks per node. "
+              "Late is the time before the last rank arrived. Waiting is the rest of the time that is not "
+              "spent moving or reducing data in "
+              "memory, so it includes the network. A nonblocking call's time is that of the MPI calls that "
+              "start, test and wait for it, "
+              "and it is in flight until the program sees it end.",
+              {{"call", false},
+               {"layout"},
+               {"bytes"},
+               {"share"},
+               {"calls"},
+               {"mean"},
+               {"slowest (rank)"},
+               {"per call"},
+               {"late"},
+               {"wait"},
+               {"move"},
+               {"reduce"},
+               {"in flight"},
+               {"on node"},
+               {"between"}}};
   const double all = sum_of(profile).inside;
   for (const ProfileRow* row : consumers_of(profile)) {
     const Kind& kind = row->first;
@@ -85,11 +82,12 @@ Table consumer_table(const Profile& profile) {
     };
     const auto sent = [&](Bytes bytes) { return kind.is_stock() ? unknown : volume(bytes); };
     table.rows.push_back(
-        {{call_of(kind), layout_of(kind), sizes_of(kind), spell_share(totals.inside, all),
+        {{call_of(kind), layout_of(kind), sizes_of(kind, totals), spell_share(totals.inside, all),
           calls_per_rank(totals), spell_seconds(mean_of(totals.inside, totals.processes)),
           std::format("{} ({})", spell_seconds(totals.slowest_inside), totals.slowest_rank),
-          spell_seconds(mean_of(totals.inside, totals.calls)), part(totals.waiting()), part(totals.moving),
-          part(totals.reducing),
+          spell_seconds(mean_of(totals.inside, totals.calls)),
+          profile.has_arrivals ? spell_share(totals.late, totals.inside) : unknown, part(totals.waiting()),
+          part(totals.moving), part(totals.reducing),
           kind.mode == Mode::blocking ? unknown : spell_seconds(mean_of(totals.in_flight, totals.processes)),
           sent(totals.on_node_bytes), sent(totals.between_nodes_bytes)},
          decision_of(kind)});
@@ -98,16 +96,14 @@ Table consumer_table(const Profile& profile) {
 }
 
 Table stock_table(const Profile& profile) {
-  Table table{
-      "Calls handed to stock",
-      "Their traffic is in no figure here. Tutti sees only the start of a nonblocking one, and only the "
-      "making of a persistent one.",
-      {{"call", false}, {"layout"}, {"bytes"}, {"calls"}, {"mean"}, {"rule", false}}};
+  Table table{"Calls handed to stock",
+              "Their traffic is in no figure here.",
+              {{"call", false}, {"layout"}, {"bytes"}, {"calls"}, {"mean"}, {"rule", false}}};
   for (const auto& [kind, totals] : profile.rows) {
     if (!kind.is_stock()) continue;
     table.rows.push_back(
-        {{call_of(kind), layout_of(kind), sizes_of(kind), calls_per_rank(totals),
-          kind.is_timed() ? spell_seconds(mean_of(totals.inside, totals.processes)) : "not timed",
+        {{call_of(kind), layout_of(kind), sizes_of(kind, totals), calls_per_rank(totals),
+          kind.is_timed ? spell_seconds(mean_of(totals.inside, totals.processes)) : "not timed",
           decision_of(kind)}});
   }
   return table;
@@ -115,12 +111,18 @@ Table stock_table(const Profile& profile) {
 
 }  // namespace
 
+Totals sum_of(const Profile& profile) {
+  Totals sum;
+  for (const auto& [kind, totals] : profile.rows) sum.add(totals);
+  return sum;
+}
+
 std::string call_of(const Kind& kind) { return bench::call_name(kind.collective, kind.mode); }
 
 std::string layout_of(const Kind& kind) { return spell_layout(kind.nodes, kind.ppn, kind.ranks); }
 
-std::string sizes_of(const Kind& kind) {
-  if (!has_common_size(kind.collective)) return "any";
+std::string sizes_of(const Kind& kind, const Totals& totals) {
+  if (!has_common_size(kind.collective)) return "mean " + volume(totals.mean_call_bytes());
   if (kind.least_bytes == kind.most_bytes) return spell_size(kind.least_bytes);
   return std::format("{}..<{}", spell_size(kind.least_bytes), spell_size(kind.most_bytes + 1));
 }
@@ -150,7 +152,7 @@ std::string name_of_nodes(const Profile& profile, std::uint32_t first, std::uint
 std::vector<const ProfileRow*> consumers_of(const Profile& profile) {
   std::vector<const ProfileRow*> rows;
   for (const ProfileRow& row : profile.rows) {
-    if (row.first.is_timed()) rows.push_back(&row);
+    if (row.first.is_timed) rows.push_back(&row);
   }
   std::stable_sort(rows.begin(), rows.end(), [](const ProfileRow* left, const ProfileRow* right) {
     return left->second.inside > right->second.inside;
@@ -161,20 +163,24 @@ std::vector<const ProfileRow*> consumers_of(const Profile& profile) {
 std::vector<std::string> headlines_of(const Profile& profile) {
   const Totals sum = sum_of(profile);
   const double mean = mean_of(sum.inside, profile.covered_ranks());
-  std::vector<std::string> lines{
-      std::format("{} ran for {} with {} on {}.", profile.program, spell_seconds(profile.elapsed),
-                  count_of(profile.job_ranks, "rank"), count_of(profile.job_nodes, "node"))};
+  std::vector<std::string> lines = advice_on(profile);
+  lines.push_back(std::format("{} ran for {} with {} on {}.", profile.program, spell_seconds(profile.elapsed),
+                              count_of(profile.job_ranks, "rank"), count_of(profile.job_nodes, "node")));
   if (profile.covered_ranks() != profile.job_ranks) {
     lines.push_back(std::format("Incomplete: these figures are those of {} of the {} ranks.",
                                 profile.covered_ranks(), profile.job_ranks));
   }
-  lines.push_back(
-      profile.rows.empty()
-          ? "No collective call reached Tutti."
-          : std::format(
-                "The mean rank spent {} ({}) in collectives, which sent {} within nodes and {} between them.",
-                spell_seconds(mean), spell_share(mean, profile.elapsed), volume(sum.on_node_bytes),
-                volume(sum.between_nodes_bytes)));
+  const auto in_stock_rows =
+      std::ranges::count_if(profile.rows, [](const ProfileRow& row) { return row.first.is_stock(); });
+  const std::string traffic = in_stock_rows == std::ssize(profile.rows)
+                                  ? ". Stock ran them all, so what they sent is not known"
+                                  : std::format(", which sent {} within nodes and {} between them{}",
+                                                volume(sum.on_node_bytes), volume(sum.between_nodes_bytes),
+                                                in_stock_rows != 0 ? ", without those that stock ran" : "");
+  lines.push_back(profile.rows.empty()
+                      ? "No collective call reached Tutti."
+                      : std::format("The mean rank spent {} ({}) in collectives{}.", spell_seconds(mean),
+                                    spell_share(mean, profile.elapsed), traffic));
   return lines;
 }
 
@@ -215,13 +221,17 @@ std::vector<Table> rule_tables(const Profile& profile) {
               {{"communicators"}, {"because", false}}};
   for (const auto& [reason, count] : profile.stepped_aside)
     aside.rows.push_back({{std::to_string(count), reason}});
-  return {passed, unused, stock_table(profile), aside};
+  Table chosen{"What auto made of its races",
+               "Its trials are rows of their own among the consumers.",
+               {{"calls", false}}};
+  for (const auto& [calls, verdict] : profile.choices) chosen.rows.push_back({{calls}, verdict});
+  return {chosen, passed, unused, stock_table(profile), aside};
 }
 
 std::string profile_text(const Profile& profile, std::size_t most_rows) {
   std::string text;
   for (const std::string& line : headlines_of(profile)) text += printable(line) + '\n';
-  return text + to_text(time_tables(profile), most_rows) +
+  return text + to_text(time_tables(profile), most_rows) + to_text(blame_tables(profile), most_rows) +
          to_text({{link_table(profile, most_rows)}}, most_rows) + to_text(rule_tables(profile), most_rows);
 }
 

@@ -11,6 +11,7 @@ struct Options {
   std::vector<std::string> files;
   std::string html_file{};
   std::size_t most_rows = 10;
+  bool compares = false;  ///< the files are two profiles
 };
 
 /// Writes the page, if one is wanted, and returns the text for the terminal. Throws std::runtime_error.

@@ -79,6 +79,30 @@ std::vector<int> Allocation::members(const Shape& shape) const {
   return members;
 }
 
+std::vector<std::vector<int>> Allocation::siblings(const Shape& shape, int count) const {
+  std::vector<std::vector<int>> groups{members(shape)};
+  std::vector<int> taken(capacities_.size());
+  for (const int rank : groups[0]) ++taken[seats_[rank].node];
+  std::vector<int> sizes = taken;
+  std::ranges::sort(sizes, std::greater());
+  std::vector<int> nodes(capacities_.size());
+  std::ranges::iota(nodes, 0);
+  const auto room_on = [&](int node) { return capacities_[node] - taken[node]; };
+  while (std::ssize(groups) < count) {
+    // The largest part goes where most room is left.
+    std::ranges::stable_sort(nodes, std::greater(), room_on);
+    if (!std::ranges::equal(sizes, nodes, std::less_equal(), {}, room_on)) break;
+    const std::vector<int> before = taken;
+    for (std::size_t place = 0; place < nodes.size(); ++place) taken[nodes[place]] += sizes[place];
+    std::vector<int>& group = groups.emplace_back();
+    for (int rank = 0; rank < std::ssize(seats_); ++rank) {
+      if (const auto [node, index] = seats_[rank]; before[node] <= index && index < taken[node])
+        group.push_back(rank);
+    }
+  }
+  return groups;
+}
+
 Layout Allocation::layout_of(const Shape& shape) const {
   std::vector<std::uint32_t> node_ids;
   for (const int rank : members(shape)) node_ids.push_back(seats_[rank].node);

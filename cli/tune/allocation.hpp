@@ -23,6 +23,8 @@ class Allocation {
 
   /// The ranks of the job that make up this shape, rank 0 among them. Empty if it does not fit.
   std::vector<int> members(const Shape& shape) const;
+  /// Those, and up to `count` - 1 more groups of the same shape out of the remaining ranks.
+  std::vector<std::vector<int>> siblings(const Shape& shape, int count) const;
   Layout layout_of(const Shape& shape) const;
 
  private:

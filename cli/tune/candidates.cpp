@@ -23,6 +23,7 @@ std::vector<std::uint64_t> values_to_try(Parameter parameter) {
     case Parameter::single_copy: return {0, 16 * kib};
     case Parameter::eager: return {0, 1};
     case Parameter::announce:
+    case Parameter::ordered:
     case Parameter::stretch: break;  // not a matter of speed
   }
   return {};
@@ -60,14 +61,18 @@ Rules rules_of(Collective collective, const Candidate& candidate) {
     return {};
   for (std::size_t stage = 0; stage < rules.size(); ++stage) {
     const Rule& rule = rules[stage];
-    if (rule.collective() != collective || rule.level != all_levels[stage] || rule.algorithm->is_stock())
+    if (rule.collective() != collective || rule.level != all_levels[stage] || !rule.algorithm->has_plans())
       return {};
   }
   return rules;
 }
 
 CandidateSpace::CandidateSpace(const Series& series, const Layout& layout, std::span<const std::string> names)
-    : series_(series), layout_(layout), names_(names), defaults_({}, layout.shape(), this_cpu()) {}
+    : series_(series),
+      layout_(layout),
+      names_(names),
+      defaults_({}, layout.shape(), this_cpu()),
+      staged_({&only_han_}, layout.shape(), this_cpu()) {}
 
 Query CandidateSpace::query_of(Bytes bytes) const {
   return {series_.collective, series_.mode, has_common_size(series_.collective) ? bytes * series_.ranks : 0};
@@ -82,7 +87,7 @@ Rules CandidateSpace::default_setup(Bytes bytes) const {
 Candidate CandidateSpace::by_default(Bytes bytes) const { return candidate_of(default_setup(bytes)); }
 
 bool CandidateSpace::can_run(const Algorithm& algorithm, Level level) const {
-  if (!algorithm.levels.contains(level) || algorithm.is_stock()) return false;
+  if (!algorithm.levels.contains(level) || !algorithm.has_plans()) return false;
   if (level == Level::inter) return !unmet_need(algorithm, {series_.nodes, 1, series_.nodes}, true);
   const auto is_named = [&](const std::string& name) {
     return find_algorithm(series_.collective, level, name) == &algorithm;
@@ -127,8 +132,8 @@ std::vector<Rules> CandidateSpace::presets(Bytes bytes) const {
   std::vector<Rules> setups = with_each_algorithm(Rules(1), 0);
   for (Rules& setup : setups) {
     if (!setup.front().algorithm->has_stages) continue;
-    setup.push_back(defaults_.choose(query_of(bytes), Level::intra));
-    setup.push_back(defaults_.choose(query_of(bytes), Level::inter));
+    setup.push_back(*staged_.decide(query_of(bytes)).intra);
+    setup.push_back(*staged_.decide(query_of(bytes)).inter);
   }
   return setups;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/tune/measurements.hpp"
+#include "coll_base/rules/sources.hpp"
 #include "coll_base/selector.hpp"
 
 namespace tutti::tune {
@@ -48,6 +49,8 @@ class CandidateSpace {
   const Layout& layout_;
   std::span<const std::string> names_;
   Selector defaults_;
+  Rules only_han_ = load_inline_rules("* -> han", "candidate").rules;
+  Selector staged_;  ///< for the stages that the defaults would give `han`
 };
 
 }  // namespace tutti::tune

@@ -27,7 +27,14 @@ class Player {
     bool is_leave = false;
     bench::Cell cell{};
     int rounds = 0;  ///< 0 turns to the cell
+    int steady_calls = 0;
     int text_size = 0;
+  };
+  struct Cast {
+    Shape shape{.ranks = 0};
+    int siblings = 1;
+
+    bool operator==(const Cast&) const = default;
   };
 
   Player(const bench::Referee& world, const Allocation& allocation)
@@ -37,20 +44,21 @@ class Player {
   void follow();
 
   /// These take rank 0's arguments. A shape without ranks ends the job, and gives false.
-  bool join(Shape shape) noexcept;
+  bool join(Cast cast) noexcept;
   /// The text has a line of rules for each candidate. Returns nothing for a leave.
   std::optional<std::vector<bench::Timing>> obey(Order order, std::string text) noexcept;
   bool is_bound() const { return !dealer_ || dealer_->is_bound(); }
 
  private:
-  std::vector<bench::Timing> time(const std::string& text, int rounds);
+  std::vector<bench::Timing> time(const std::string& text, const Order& order);
 
   const bench::Referee& world_;
   const Allocation& allocation_;
   bench::Memory memory_;
   std::optional<CoreDealer> dealer_;
   // Each of these is used by the next.
-  std::optional<bench::Referee> group_;
+  std::optional<bench::Referee> group_;  ///< all siblings together
+  std::optional<bench::Referee> sibling_;
   std::map<std::string, bench::Contender> contenders_;
   std::optional<bench::Trial> trial_;
 };
@@ -65,14 +73,15 @@ class Conductor : public Timer {
   double now() const override;
   bool has_bound_ranks() const override { return player_.is_bound(); }
   void prepare(const Series& series, Bytes bytes) override;
-  std::vector<bench::Timing> time(std::span<const Candidate> candidates, int rounds) override;
+  std::vector<bench::Timing> time(std::span<const Candidate> candidates, int rounds,
+                                  int steady_calls) override;
 
  private:
-  void change_to(const Shape& shape);
+  void change_to(const Player::Cast& cast);
 
   Player& player_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::optional<Shape> shape_;
+  std::optional<Player::Cast> cast_;
   Collective collective_{};
 };
 

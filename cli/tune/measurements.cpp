@@ -134,7 +134,8 @@ std::string Candidate::label() const {
 const Result* Point::result_of(const Candidate& candidate) const { return entry_of(results, candidate); }
 
 const Confirmation* Point::confirmation_of(const Candidate& candidate) const {
-  return entry_of(confirmations, candidate);
+  const auto last = std::ranges::find_last(confirmations, candidate, &Confirmation::candidate);
+  return last.empty() ? nullptr : &last.front();
 }
 
 void Point::record(const Result& result) {

@@ -64,7 +64,7 @@ struct Point {
   std::vector<Confirmation> confirmations{};
   double seconds_spent = 0;
 
-  /// These return null for a candidate that was not timed.
+  /// These return null for a candidate that was not timed. Of several confirmations, the last counts.
   const Result* result_of(const Candidate& candidate) const;
   const Confirmation* confirmation_of(const Candidate& candidate) const;
   /// Takes the place of the candidate's earlier result, unless that was wrong.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/tune/timer.hpp"
+#include "coll_base/race.hpp"
 
 namespace tutti::tune {
 
@@ -14,14 +15,13 @@ namespace tutti::tune {
 inline constexpr double least_speedup = 1.03;
 /// Among unbound ranks, smaller gains often turn into losses in the next job.
 inline constexpr double least_unbound_speedup = 1.25;
+/// Unless they show again and again.
+inline constexpr double least_repeated_unbound_speedup = 1.08;
 
 /// Thrown when a measurement cannot be finished by the deadline.
 struct OutOfTime {
   double seconds_needed;
 };
-
-/// The chance of at least `wins` out of `rounds` for a candidate that is no better than its rival.
-double chance_of_luck(int wins, int rounds);
 
 class Race {
  public:
@@ -34,6 +34,8 @@ class Race {
   std::vector<Candidate> full_heat(std::span<const Candidate> field, int rounds);
   /// Compares with the default anew, because the winner of a race may only have been lucky.
   Confirmation confirm(const Candidate& candidate);
+  /// For a near miss: it must now win several times, but by less.
+  Confirmation confirm_at_length(const Candidate& candidate);
 
   bool has_timed(const Candidate& candidate) const { return standings_.contains(candidate); }
   /// Over the default, in the candidate's latest heat.
@@ -43,26 +45,24 @@ class Race {
   void record(Point& point) const;
 
  private:
-  struct Stage {
-    int rounds;
-    double tolerance;  ///< those that are slower than the leader by this factor are dropped
-    std::size_t places;
-  };
   struct Standing {
     double speedup = 1;
     int rounds = 0;
     bool is_right = true;
   };
 
-  std::vector<Candidate> run_stages(std::span<const Candidate> field, std::span<const Stage> stages);
+  std::vector<Candidate> run_stages(std::span<const Candidate> field, std::span<const Heat::Stage> stages);
+  Confirmation duel(const Candidate& candidate, double least);
   void warm_up(std::span<const Candidate> field);
-  std::vector<bench::Timing> time(std::span<const Candidate> field, int rounds);
+  std::vector<bench::Timing> time(std::span<const Candidate> field, int rounds, bool is_steady);
 
   Timer& timer_;
   Series series_;
   Bytes bytes_;
   Candidate by_default_;
   double deadline_;
+  int steady_calls_ = 0;  ///< 0 where no link is involved
+  bool are_bursts_misleading_ = false;
   std::map<Candidate, Standing> standings_;
   std::vector<double> default_seconds_;
 };

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <iterator>
 
-#include "cli/bench/statistics.hpp"
 #include "cli/tune/race.hpp"
+#include "coll_base/statistics.hpp"
 
 namespace tutti::tune {
 namespace {
@@ -78,7 +78,7 @@ std::vector<Range> range_for_all_sizes(const Points& points) {
     }
     if (speedups.size() != points.size() || was_ever_wrong(candidate, points)) continue;
     const Range range = range_of({}, candidate, speedups);
-    const double mean = bench::geometric_mean(speedups);
+    const double mean = geometric_mean(speedups);
     if (range.least_speedup * least_speedup >= 1 && mean > best_mean) {
       best = {range};
       best_mean = mean;
@@ -98,6 +98,15 @@ std::optional<Bytes> crossover_probe(const Points::value_type& lower, const Poin
   const double middle = std::sqrt(static_cast<double>(small) * static_cast<double>(large));
   const Bytes probe = Bytes{1} << std::lround(std::log2(middle) - 1e-9);
   return small < probe && probe < large ? std::optional(probe) : std::nullopt;
+}
+
+const Confirmation* near_miss_of(const Point& point) {
+  if (is_tuned(point) || point.confirmations.empty()) return nullptr;
+  const Confirmation* const latest = point.confirmation_of(point.confirmations.front().candidate);
+  const Result* const result = point.result_of(latest->candidate);
+  return !latest->is_significant && latest->speedup >= least_speedup && result != nullptr && result->is_right
+             ? latest
+             : nullptr;
 }
 
 std::vector<Candidate> winners_of(const Points& points) {

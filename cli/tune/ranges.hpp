@@ -27,6 +27,10 @@ struct Range {
 /// defaults' own crossovers count too, since they may lie elsewhere on this machine.
 std::optional<Bytes> crossover_probe(const Points::value_type& lower, const Points::value_type& upper);
 
+/// A candidate that seemed faster than the default, but not surely enough. Null if there is none, or a
+/// winner.
+const Confirmation* near_miss_of(const Point& point);
+
 /// The candidates that won at some size.
 std::vector<Candidate> winners_of(const Points& points);
 

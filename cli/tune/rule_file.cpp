@@ -5,8 +5,11 @@
 #include <set>
 #include <tuple>
 
+#include "cli/bench/cell.hpp"
 #include "cli/tune/candidates.hpp"
 #include "cli/tune/ranges.hpp"
+#include "coll_base/join.hpp"
+#include "coll_base/rules/words.hpp"
 #include "coll_base/rules/writer.hpp"
 
 namespace tutti::tune {
@@ -166,6 +169,19 @@ TunedRules rules_from(const Measurements& measurements) {
     tuned.text += aligned(lines);
     tuned.count += lines.size();
   }
+  for (const auto& [series, points] : measurements) {
+    for (const auto& [bytes, point] : points) {
+      const Confirmation* const miss = near_miss_of(point);
+      if (miss == nullptr) continue;
+      tuned.near_misses.push_back(std::format("{} nodes={} ppn={} ranks={} bytes={} -> {}: {:.2f}x",
+                                              bench::call_name(series.collective, series.mode), series.nodes,
+                                              series.ppn, series.ranks, spell_size(bytes),
+                                              printable(miss->candidate.label()), miss->speedup));
+    }
+  }
+  if (!tuned.near_misses.empty())
+    tuned.text += std::format("\n# Dropped, since the gain was too small or did not show reliably:\n#   {}\n",
+                              join(tuned.near_misses, "\n#   "));
   return tuned;
 }
 

@@ -10,6 +10,7 @@ namespace tutti::tune {
 struct TunedRules {
   std::string text;
   std::size_t count = 0;  ///< of lines with a rule
+  std::vector<std::string> near_misses{};
 };
 
 /// Winners that this release's catalogue lacks are left out.

@@ -84,9 +84,17 @@ std::vector<Errand> SeriesSearch::errands() const {
     const auto target = targets_.lower_bound(bytes);
     if (target == targets_.end()) return;
     const double share = refused_.contains(bytes) ? 1 : share_of_a_target;
-    errands.push_back({kind, bytes, target->second, guess_seconds(bytes) * share});
+    constexpr double last_of_all = 1e-6;
+    errands.push_back({kind, bytes, target->second * (kind == Kind::second_look ? last_of_all : 1),
+                       guess_seconds(bytes) * share});
   };
   for (auto point = points_.begin(); point != points_.end(); ++point) {
+    if (const Confirmation* const miss = near_miss_of(point->second);
+        miss != nullptr && point->second.by_default == space_.by_default(point->first) &&
+        space_.admits(miss->candidate) &&
+        std::ranges::count(point->second.confirmations, miss->candidate, &Confirmation::candidate) == 1) {
+      add(Kind::second_look, point->first);
+    }
     if (!has_common_size(series_.collective)) {
       const bool is_current = point->second.by_default == space_.by_default(point->first);
       if (is_current && !unchecked_winners(point->second).empty()) add(Kind::cross_check, point->first);
@@ -124,8 +132,12 @@ std::vector<const Point*> SeriesSearch::neighbours_of(Bytes bytes) const {
 bool SeriesSearch::run(const Errand& errand, Timer& timer) try {
   const double start = timer.now();
   Race race(timer, series_, errand.bytes, space_.by_default(errand.bytes), options_.budget_seconds);
-  Point point = errand.kind == Kind::cross_check ? points_.at(errand.bytes) : measure(errand, race);
-  if (errand.kind == Kind::cross_check) {
+  const bool is_new = errand.kind == Kind::target || errand.kind == Kind::crossover;
+  Point point = is_new ? measure(errand, race) : points_.at(errand.bytes);
+  if (errand.kind == Kind::second_look) {
+    const Confirmation outcome = race.confirm_at_length(near_miss_of(point)->candidate);
+    if (point.confirmations.emplace_back(outcome).is_significant) point.winner = outcome.candidate;
+  } else if (errand.kind == Kind::cross_check) {
     for (const Candidate& winner : unchecked_winners(point))
       point.confirmations.push_back(race.confirm(winner));
   }

@@ -16,7 +16,8 @@ struct Errand {
   enum class Kind : std::uint8_t {
     target,
     crossover,
-    cross_check  ///< compares the other sizes' winners with the default, where one rule must serve all sizes
+    second_look,  ///< at a near miss, with what is left of the budget
+    cross_check   ///< compares the other sizes' winners with the default, where one rule must serve all sizes
   };
   Kind kind;
   Bytes bytes;

@@ -5,11 +5,12 @@
 #include <format>
 #include <stdexcept>
 
-#include "cli/bench/statistics.hpp"
+#include "cli/tune/ranges.hpp"
 #include "cli/tune/rule_file.hpp"
 #include "cli/tune/targets.hpp"
 #include "coll_base/atomic_file.hpp"
 #include "coll_base/rules/words.hpp"
+#include "coll_base/statistics.hpp"
 #include "observe/file.hpp"
 
 namespace tutti::tune {
@@ -90,11 +91,10 @@ void summarise(const Measurements& measurements, const Announcer& say) {
     }
   }
   if (over_default.empty()) return;
-  say(std::format("the winners at {} are {:.2f}x as fast as the defaults{} (geometric mean)",
-                  count_of(over_default.size(), "point"), bench::geometric_mean(over_default),
-                  over_stock.empty()
-                      ? ""
-                      : std::format(" and {:.2f}x as fast as stock", bench::geometric_mean(over_stock))));
+  say(std::format(
+      "the winners at {} are {:.2f}x as fast as the defaults{} (geometric mean)",
+      count_of(over_default.size(), "point"), geometric_mean(over_default),
+      over_stock.empty() ? "" : std::format(" and {:.2f}x as fast as stock", geometric_mean(over_stock))));
 }
 
 /// Stock's faults are known, and no concern of the rules.
@@ -113,16 +113,35 @@ void require_right_results(const Measurements& measurements) {
   }
 }
 
-Selection select(const Options& options, const Allocation& allocation) {
-  if (options.search.budget_seconds == 0) return {};
-  if (options.profile.empty()) return select_grid(options, allocation);
+/// Waiting for a late rank is nothing that an algorithm could save.
+std::vector<Demand> demands_of(const profile::Profile& job) {
   std::vector<Demand> demands;
-  for (const auto& [kind, totals] : profile::load(options.profile).rows) {
+  for (const auto& [kind, totals] : job.rows) {
     demands.push_back({{kind.nodes, kind.ppn, kind.ranks, kind.collective, kind.mode},
                        totals.mean_call_bytes(),
-                       totals.inside});
+                       std::max(totals.inside - totals.late, 0.0) / static_cast<double>(job.covered_ranks()),
+                       static_cast<int>(totals.processes / kind.ranks)});
   }
-  return select_demands(demands, options, allocation);
+  return demands;
+}
+
+double seconds_saved(std::span<const Demand> demands, const Measurements& measurements) {
+  double saved = 0;
+  for (Demand demand : demands) {
+    if (demand.series.mode == Mode::persistent) demand.series.mode = Mode::nonblocking;
+    const auto series = measurements.find(demand.series);
+    if (series == measurements.end() || series->second.empty()) continue;
+    const auto distance = [&](const auto& entry) {
+      return std::max(entry.first, demand.bytes) - std::min(entry.first, demand.bytes);
+    };
+    const Point& nearest = std::ranges::min_element(series->second, {}, distance)->second;
+    const auto has_a_rule = [&](const Range& range) {
+      return range.candidate == nearest.winner && accepts({range.bytes}, demand.bytes);
+    };
+    if (std::ranges::any_of(winning_ranges(demand.series, series->second), has_a_rule))
+      saved += demand.seconds * (1 - 1 / nearest.speedup());
+  }
+  return saved;
 }
 
 }  // namespace
@@ -132,7 +151,14 @@ void run_session(const Options& options, const Allocation& allocation, Timer& ti
   require_writable(options.output);
   require_writable(options.measurements);
   Measurements measurements = load_earlier(options, say);
-  const Selection selection = select(options, allocation);
+  const bool measures = options.search.budget_seconds > 0;
+  const profile::Profile job =
+      options.profile.empty() ? profile::Profile() : profile::load_all({&options.profile, 1});
+  const std::vector<Demand> demands = demands_of(job);
+  const Selection selection = !measures                 ? Selection()
+                              : options.profile.empty() ? select_grid(options, allocation)
+                                                        : select_demands(demands, options, allocation);
+  timer.siblings = selection.siblings;
   for (const std::string& note : selection.notes) say(note);
 
   const Progress progress = search(selection.targets, allocation, options.search, timer, measurements,
@@ -152,6 +178,10 @@ void run_session(const Options& options, const Allocation& allocation, Timer& ti
         progress.pending));
   }
   summarise(measurements, say);
+  for (const std::string& miss : rules.near_misses) say("dropped, as too small or not reliable: " + miss);
+  if (!options.profile.empty())
+    say(std::format("these rules would save about {:.3g} s of the profiled job's {:.3g} s",
+                    seconds_saved(demands, measurements), job.elapsed));
   say(std::format("wrote {} to {}", count_of(rules.count, "rule"), options.output));
   require_right_results(measurements);
 }

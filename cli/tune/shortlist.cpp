@@ -5,29 +5,16 @@
 #include <optional>
 
 #include "cli/bench/cell.hpp"
-#include "cli/bench/statistics.hpp"
+#include "coll_base/statistics.hpp"
 #include "verify/cost.hpp"
 
 namespace tutti::tune {
 namespace {
 
-/// Hopeless is what loses by this factor on every machine below.
+/// Hopeless is what loses by this factor on each of the extreme machines.
 constexpr double hopeless_factor = 2;
 /// A few milliseconds for each setup. Larger plans are sampled, and not replayed.
 constexpr std::uint64_t step_budget = 20'000;
-
-/// The real machine is not known yet, so these stand for the extremes: a fast fabric, a slow network, and
-/// ranks that share their switch or their cores, where a flag is no quicker than a message.
-constexpr std::array<Machine, 3> machines{
-    {{},
-     {.link_latency = 30e-6, .link_bandwidth = 0.1e9, .message_overhead = 2e-6, .eager_limit = 64 << 10},
-     {.link_latency = 10e-6,
-      .switch_bandwidth = 8e9,
-      .switch_gap = 5e-6,
-      .message_overhead = 2e-6,
-      .eager_limit = 64 << 10,
-      .flag_latency = 5e-6,
-      .memory_bandwidth = 8e9}}};
 
 /// An algorithm that gives each rank a share of the vector skips most of its messages while there are fewer
 /// elements than ranks. It may then win, and be twice as slow with one more element or with a narrower type.
@@ -54,7 +41,7 @@ Shortlist::Entry Shortlist::appraise(const Rules& setup) const {
 
   Entry entry{setup, {}, {}, !has_empty_shares(layout_, workload, cost)};
   entry.is_replayed = !cost.sampled;
-  std::ranges::transform(machines, entry.estimates.begin(), [&](const Machine& machine) {
+  std::ranges::transform(extreme_machines, entry.estimates.begin(), [&](const Machine& machine) {
     const auto seconds =
         entry.is_replayed ? estimate_seconds(layout_, workload, machine, step_budget) : std::nullopt;
     entry.is_replayed = seconds.has_value();
@@ -98,11 +85,11 @@ void Shortlist::add_rival(const Rules& setup) {
 void Shortlist::add_best_improvement(const Rules& setup, std::span<const Rules> others) {
   constexpr double clearly = 1.1;
   if (others.empty()) return;
-  double to_beat = bench::geometric_mean(appraise(setup).estimates) / clearly;
+  double to_beat = geometric_mean(appraise(setup).estimates) / clearly;
   std::optional<Entry> best;
   for (const Rules& other : others) {
     Entry entry = appraise(other);
-    if (const double mean = bench::geometric_mean(entry.estimates); mean < to_beat) {
+    if (const double mean = geometric_mean(entry.estimates); mean < to_beat) {
       to_beat = mean;
       best = std::move(entry);
     }

@@ -93,10 +93,11 @@ Selection select_demands(std::span<const Demand> demands, const Options& options
 
   Selection selection;
   double covered = 0;
-  for (const auto& [series, bytes, own] : ranked) {
+  for (const auto& [series, bytes, own, siblings] : ranked) {
     if (covered >= covered_share) break;
     const double share = own / total;
     covered += share;
+    selection.siblings.try_emplace(series, siblings);
     const bool has_ranks = !allocation.members(series.shape()).empty();
     if (has_ranks && add(selection.targets, series, bytes, share, options.memory)) continue;
     selection.notes.push_back(std::format(

@@ -17,10 +17,12 @@ struct Demand {
   Series series;
   Bytes bytes;
   double seconds;
+  int siblings = 1;  ///< disjoint communicators that make them
 };
 
 struct Selection {
   Targets targets{};
+  std::map<Series, int> siblings{};
   std::vector<std::string> notes{};  ///< about what was left out
 };
 

@@ -19,8 +19,14 @@ class Timer {
   virtual bool has_bound_ranks() const = 0;
   /// Turns to a call, and forgets all candidates: their next samples are cold, on new communicators.
   virtual void prepare(const Series& series, Bytes bytes) = 0;
-  /// Interleaved, with one timing for each candidate.
-  virtual std::vector<bench::Timing> time(std::span<const Candidate> candidates, int rounds) = 0;
+  /// Interleaved, with one timing for each candidate. A sample is a short burst, or else a loop of about
+  /// `steady_calls` after half as many that are not timed.
+  virtual std::vector<bench::Timing> time(std::span<const Candidate> candidates, int rounds,
+                                          int steady_calls) = 0;
+
+  /// So many communicators of a series make its calls at the same time, as far as the job has room. Otherwise
+  /// one.
+  std::map<Series, int> siblings;
 };
 
 }  // namespace tutti::tune

@@ -58,8 +58,12 @@ struct Rule {
   std::shared_ptr<const Conditions> conditions;
   Origin origin;
   EnumSet<Cpu> cpus = every_cpu;
+  /// The rule at `origin` says `auto`, and this is one of its candidates. It lasts as long as the process.
+  bool is_candidate = false;
 
   Collective collective() const { return algorithm->collective; }
+  /// "site.rules:3", or "auto, site.rules:3".
+  std::string provenance() const { return (is_candidate ? "auto, " : "") + origin.spell(); }
 };
 
 /// In order of precedence.

@@ -32,7 +32,7 @@ class Losses {
 StockChoice choice_for(const Rule& rule, Format format, Losses& losses) {
   const Algorithm& algorithm = *rule.algorithm;
   if (algorithm.tuned.id == 0) {
-    if (!algorithm.is_stock()) {
+    if (algorithm.has_plans()) {
       losses.add(rule, std::format("stock has no {} for {}; those calls get stock's defaults", algorithm.name,
                                    name_of(rule.collective())));
     }

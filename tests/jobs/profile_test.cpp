@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <format>
 
 #include "observe/file.hpp"
 #include "tests/jobs/programs.hpp"
@@ -89,7 +90,7 @@ TEST(Profile, ShowsRingsOnFreedSubcommunicatorsInWorldRanks) {
             std::tuple(1, 3, 3, 1024, 2047));
   EXPECT_EQ(std::tuple(totals.processes, totals.calls, totals.on_node_bytes),
             std::tuple(6, 18, 6 * link.bytes));
-  EXPECT_FALSE(row_of(profile, Collective::allreduce, Mode::nonblocking).first.is_timed());
+  EXPECT_GT(row_of(profile, Collective::allreduce, Mode::nonblocking).second.inside, 0);
 }
 
 TEST(Profile, SplitsTimeAndAccountsForRules) {
@@ -111,7 +112,7 @@ TEST(Profile, SplitsTimeAndAccountsForRules) {
   EXPECT_GE(reduce.slowest_inside, std::max(pause, reduce.inside / 2));
   const Totals bcast = row_of(profile, Collective::bcast, Mode::blocking).second;
   EXPECT_GT(bcast.moving, 0);
-  EXPECT_GT(bcast.waiting(), 0);
+  EXPECT_GT(bcast.waiting() + bcast.late, 0);
   EXPECT_EQ(bcast.reducing, 0);
   EXPECT_EQ(bcast.on_node_bytes, 4 << 20);
 
@@ -124,7 +125,7 @@ TEST(Profile, SplitsTimeAndAccountsForRules) {
             (profile::RuleText{rules + ":3", "gather,scatter bytes=1K.. -> stock"}));
 }
 
-TEST(Profile, LosesNoCallOfThreadsOrOfEvictedPlans) {
+TEST(Profile, LosesNoCallOfThreads) {
   const Totals totals =
       row_of(profile_of(scenario("threads", one_host(2))), Collective::bcast, Mode::blocking).second;
   EXPECT_EQ(totals.calls, 2 * 4 * 600);
@@ -141,6 +142,77 @@ TEST(Profile, KeepsItsFolderAndCountsCallsInsideFinalize) {
             3);
 }
 
+Outcome report(const std::string& arguments) {
+  return run_shell(quote(built("tutti")) + " report " + arguments);
+}
+
+TEST_F(ProfileOnHosts, BlamesTheLateRankAlikeOnStockAndOnTutti) {
+  const Folder folder;
+  for (const std::string side : {"stock", "tutti"}) {
+    Job job = scenario("unbalanced", blocks(2, 2));
+    if (side == "stock") job.command.insert(job.command.begin(), "--stock");
+    job.mca["coll_tutti_profile"] = folder.path(side);
+    ASSERT_TRUE(run(job).succeeded());
+    const Profile profile = profile::load(folder.path(side));
+    EXPECT_EQ(profile.rows.size(), 2) << "MPI_Pcontrol leaves the barrier out";
+    for (const Mode mode : {Mode::blocking, Mode::nonblocking}) {
+      const auto [kind, totals] = row_of(profile, Collective::allreduce, mode);
+      EXPECT_EQ(kind.is_stock(), side == "stock");
+      // Three ranks wait twice for 0.1 s.
+      EXPECT_GT(totals.late_ranks.at(3), 0.3);
+      EXPECT_NE(totals.slowest_call.rank, 3);
+    }
+    const Outcome text = report(quote(folder.path(side)));
+    EXPECT_TRUE(text.out.starts_with("What to do: balance the load.")) << text;
+    for (const char* part : {"above all for rank 3", "(profiled.cpp:", "MPI_DOUBLE", "MPI_MAX"})
+      EXPECT_TRUE(text.says(part));
+    EXPECT_TRUE(text.says(side == "stock" ? "what they sent is not known" : "Each node's link"));
+  }
+  const Outcome both =
+      report(std::format("--compare {} {}", quote(folder.path("stock")), quote(folder.path("tutti"))));
+  EXPECT_TRUE(both.says("A's time over B's"));
+  EXPECT_EQ(both.lines_with("iallreduce").size(), 1) << both;
+}
+
+TEST(Profile, TimesEachStartOfStocksPersistentRequests) {
+  const Profile profile = profile_of(scenario("everything", one_host(2), "* -> stock"));
+  const Totals totals = row_of(profile, Collective::bcast, Mode::persistent).second;
+  EXPECT_EQ(totals.calls, 2 * 2);
+  EXPECT_GT(totals.inside, 0);
+}
+
+TEST(Profile, SurvivesSigterm) {
+  const Folder folder;
+  Job job = scenario("terminated", one_host(2));
+  job.mca["coll_tutti_profile"] = folder.path("job.json");
+  EXPECT_TRUE(run(job).failed());
+  EXPECT_TRUE(report(quote(folder.path("job.json"))).says("barrier"));
+}
+
+TEST_F(ProfileOnHosts, IsNotReplacedByALauncherThatEndsLater) {
+  const Folder folder;
+  Job inner = scenario("late", one_host(2));
+  inner.mca["coll_tutti_profile"] = folder.path("job.json");
+  Job outer = inner;
+  outer.placement = one_host(1);
+  outer.command.back() = "launcher";
+  outer.in_each_rank = "export INNER_JOB=" +
+                       quote(R"(env -i PATH="$PATH" HOME="$HOME" TMPDIR="$TMPDIR" )" + mpirun_line(inner));
+  const Outcome both = run(outer);
+  EXPECT_TRUE(both.succeeded());
+  EXPECT_TRUE(both.says("another job has written"));
+  EXPECT_EQ(profile::load(folder.path("job.json")).job_ranks, 2);
+}
+
+TEST(Profile, HasTheJobAndTheProcessInItsName) {
+  const Folder folder;
+  Job job = scenario("late", one_host(1));
+  job.in_each_rank = "export SLURM_JOB_ID=4711; echo 4711-$$-100%-%x";
+  job.mca["coll_tutti_profile"] = folder.path("%j-%p-100%%-%x");
+  const Outcome outcome = run(job);
+  EXPECT_EQ(run_shell("ls " + quote(folder.path())).out, outcome.out) << outcome;
+}
+
 TEST(Profile, OfOneRankIsEmpty) {
   const Profile profile = profile_of(scenario("late", one_host(1)));
   EXPECT_EQ(profile.covered_ranks(), 1);
@@ -155,7 +227,7 @@ TEST(Profile, ThatCannotBeWrittenDoesNotHarmTheJob) {
   EXPECT_TRUE(outcome.succeeded());
   EXPECT_EQ(
       outcome.lines_with("cannot write " + path + ": No such file or directory; the job runs on").size(), 1);
-  EXPECT_TRUE(outcome.says("the profile is lost"));
+  EXPECT_TRUE(outcome.says("the file is lost"));
 }
 
 TEST(Profile, OfASpawnedJobDoesNotReplaceItsParents) {

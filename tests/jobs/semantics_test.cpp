@@ -93,6 +93,13 @@ TEST_P(LongMessages, ArriveWholeInLittleMemory) { expect_success(suite("Long.*",
 INSTANTIATE_TEST_SUITE_P(On, LongMessages, testing::Values(two_ranks, no_shared_memory, two_by_two),
                          name_of_setting);
 
+TEST(LargeCounts, AreServed) {
+  if (open_mpi_major_version() < 6) GTEST_SKIP() << "large counts need Open MPI 6";
+  const Outcome job = run({.command = suite("LargeCounts.*"), .mca = {traced}});
+  EXPECT_TRUE(job.succeeded());
+  EXPECT_TRUE(job.says("bytes=2147483653"));
+}
+
 class Devices : public InSetting {};
 
 TEST_P(Devices, AreNeverTouchedByTheProcessor) {
@@ -139,7 +146,7 @@ TEST_F(MatrixCoverage, ReachesEveryEntryOfTheCatalogue) {
     const auto lines = both.lines_with(std::format("tutti: {} mode=", name_of(collective)));
     for (const Algorithm& algorithm : algorithms_of(collective)) {
       for (const Level level : all_levels) {
-        if (!algorithm.levels.contains(level) || algorithm.is_stock()) continue;
+        if (!algorithm.levels.contains(level) || !algorithm.has_plans()) continue;
         const std::string choice = std::format("{}{} (tutti_rules", stage_markers[index_of(level)],
                                                spell(algorithm, algorithm.presets()));
         const auto shows_it = [&](const std::string& line) { return line.find(choice) != std::string::npos; };

@@ -56,6 +56,32 @@ TEST(Long, BlocksOfAnyLengthAroundAPieceArrive) {
   }
 }
 
+#if OMPI_MAJOR_VERSION >= 6
+TEST(LargeCounts, GoPastTheRangeOfInt) {
+  constexpr MPI_Count count = (MPI_Count{1} << 31) + 5;
+  const int rank = rank_in(world());
+  const int ranks = size_of(world());
+  std::vector<unsigned char> bytes(count + ranks, rank == 0 ? 3 : 0);
+  MPI_Bcast_c(bytes.data(), count, MPI_UNSIGNED_CHAR, 0, world());
+  MPI_Allreduce_c(MPI_IN_PLACE, bytes.data(), count, MPI_UNSIGNED_CHAR, MPI_SUM, world());
+  EXPECT_EQ(std::ranges::count(bytes, 3 * ranks), count);
+
+  // Rank 0's block is long, and the others lie behind it.
+  std::vector<MPI_Count> counts(ranks, 1);
+  std::vector<MPI_Aint> starts(ranks);
+  std::ranges::iota(starts, count - 1);
+  counts[0] = count;
+  starts[0] = 0;
+  std::ranges::fill(bytes, rank + 1);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallgatherv_c(MPI_IN_PLACE, 0, MPI_BYTE, bytes.data(), counts.data(), starts.data(), MPI_BYTE, world(),
+                    &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT_GE(std::ranges::count(bytes, 1), count);
+  for (int peer = 1; peer < ranks; ++peer) EXPECT_EQ(bytes[starts[peer]], peer + 1);
+}
+#endif
+
 TEST(Long, DataWithHolesTakesLittleMemoryEvenForALateRank) {
   const int ranks = size_of(world());
   const int rank = rank_in(world());

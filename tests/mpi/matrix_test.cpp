@@ -110,7 +110,7 @@ void register_matrix() {
     for (const Algorithm& algorithm : algorithms_of(collective)) {
       for (const Level level : all_levels) {
         // Stock has faults of its own; another test shows that calls reach it.
-        if (!algorithm.levels.contains(level) || algorithm.is_stock()) continue;
+        if (!algorithm.levels.contains(level) || !algorithm.has_plans()) continue;
         const std::string suite = std::format("Matrix/{}/{}", name_of(level), name_of(collective));
         testing::RegisterTest(suite.c_str(), std::string(algorithm.name).c_str(), nullptr, nullptr, __FILE__,
                               __LINE__, [&algorithm, level] { return new MatrixTest(algorithm, level); });

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <format>
@@ -80,7 +81,7 @@ void pauses() {
   MPI_Bcast(megabytes.data(), static_cast<int>(megabytes.size()), MPI_BYTE, 0, MPI_COMM_WORLD);
 }
 
-/// Four threads on their own communicators, with more sizes than a plan cache holds.
+/// Four threads on their own communicators.
 void threads() {
   std::vector<MPI_Comm> comms(4);
   for (MPI_Comm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, &comm);
@@ -101,6 +102,35 @@ void late() {
   int key = MPI_KEYVAL_INVALID;
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, clean_up, &key, nullptr);
   MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+}
+
+/// The last rank is late for each call. Set-up is left out.
+[[gnu::noinline]] void unbalanced() {
+  MPI_Pcontrol(0);
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Pcontrol(1);
+  for (int step = 0; step < 4; ++step) {
+    double sum = 1;
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank_in(MPI_COMM_WORLD) + 1 == size_of(MPI_COMM_WORLD)) std::this_thread::sleep_for(pause);
+    step % 2 == 0 ? MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD)
+                  : MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+}
+
+/// As at a time limit.
+void terminated() {
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Sendrecv(nullptr, 0, MPI_INT, 1 - rank_in(MPI_COMM_WORLD), 0, nullptr, 0, MPI_INT,
+               1 - rank_in(MPI_COMM_WORLD), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  kill(getpid(), SIGTERM);
+  std::this_thread::sleep_for(std::chrono::seconds(30));
+}
+
+/// Starts the job in $INNER_JOB, and ends after it.
+void launcher() {
+  if (std::system(std::getenv("INNER_JOB")) != 0) throw std::runtime_error("the inner job has failed");
 }
 
 /// Prints what a tool reads after five calls of 100 bytes.
@@ -169,6 +199,9 @@ void run_scenario(const std::string& name) {
                                                     {"pauses", pauses},
                                                     {"threads", threads},
                                                     {"late", late},
+                                                    {"unbalanced", unbalanced},
+                                                    {"terminated", terminated},
+                                                    {"launcher", launcher},
                                                     {"counters", counters},
                                                     {"spawn", spawn}};
   int provided = 0;

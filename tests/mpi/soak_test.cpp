@@ -14,7 +14,7 @@ namespace {
 const Algorithm& random_algorithm(Random& random, Collective collective, Level level) {
   std::vector<const Algorithm*> candidates;
   for (const Algorithm& algorithm : algorithms_of(collective)) {
-    if (!algorithm.levels.contains(level) || algorithm.is_stock()) continue;
+    if (!algorithm.levels.contains(level) || !algorithm.has_plans()) continue;
     // These two have the most state to get wrong.
     candidates.insert(candidates.end(), algorithm.has_stages || algorithm.is_for_shared_memory ? 5 : 1,
                       &algorithm);

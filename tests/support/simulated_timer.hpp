@@ -27,14 +27,16 @@ class SimulatedTimer : public tune::Timer {
     warm_.clear();
   }
 
-  std::vector<bench::Timing> time(std::span<const tune::Candidate> candidates, int rounds) override {
+  std::vector<bench::Timing> time(std::span<const tune::Candidate> candidates, int rounds,
+                                  int steady_calls) override {
     std::vector<bench::Timing> timings(candidates.size());
     for (int round = 0; round < rounds; ++round) {
       // Now and then the whole machine changes its pace.
       if (random_() % 50 == 0) drift_ = 3 - drift_;
       for (std::size_t index = 0; index < candidates.size(); ++index) {
         const tune::Candidate& candidate = candidates[index];
-        const double usual = (1e-3 + static_cast<double>(bytes_) * 1e-8) / speed_(candidate, bytes_);
+        const double usual = (1e-3 + static_cast<double>(bytes_) * 1e-8) /
+                             (steady_calls != 0 && steady_speed ? steady_speed : speed_)(candidate, bytes_);
         const double cold = warm_.insert(candidate).second ? 3 : 1;
         now_ += timings[index].seconds.emplace_back(usual * cold * drift_ * noise_(random_));
         timings[index].is_right = !is_wrong(candidate, bytes_);
@@ -46,6 +48,7 @@ class SimulatedTimer : public tune::Timer {
   std::function<bool(const tune::Candidate&, Bytes)> is_wrong = [](const tune::Candidate&, Bytes) {
     return false;
   };
+  Speed steady_speed;  ///< if a long loop differs from a burst
   bool is_bound = true;
   double interrupt_at = 1e9;
 

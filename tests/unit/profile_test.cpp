@@ -44,7 +44,7 @@ TEST(ProfileFile, OfVersion1Opens) {
 TEST(ProfileFile, SaysWhatIsDamaged) {
   for (const auto& [from, to, message] : std::vector<std::array<std::string, 3>>{
            {"tutti-profile", "other", "not a Tutti profile"},
-           {R"("version":1)", R"("version":2)", "format version 2"},
+           {R"("version":2)", R"("version":3)", "format version 3"},
            {R"("calls":4000)", R"("calls":-1)", "rows[0].calls should be a whole number from 1"},
            {R"("processes":2)", R"("processes":0)", "rows[1].processes should be a whole number from 1 to 4"},
            {R"("inside_seconds":8.0,)", "", R"(rows[0] should be an object with "inside_seconds")"},

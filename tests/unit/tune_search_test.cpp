@@ -105,7 +105,8 @@ TEST_F(Tuner, AWinThatDoesNotRepeatIsNotWritten) {
 
 TEST_F(Tuner, UnboundRanksNeedALargerGain) {
   choose({"allreduce"}, {"8"});
-  for (const auto& [is_bound, gain, rules] : {std::tuple{true, 1.15, 1}, {false, 1.15, 0}, {false, 1.5, 1}}) {
+  for (const auto& [is_bound, gain, rules] :
+       {std::tuple{true, 1.15, 1}, {true, 1.05, 1}, {false, 1.05, 0}, {false, 1.18, 1}, {false, 1.5, 1}}) {
     std::filesystem::remove(options.measurements);
     SimulatedTimer timer([gain = gain](const Candidate& candidate, Bytes) {
       return is(candidate, "recursive_doubling") ? gain : 1;
@@ -113,7 +114,29 @@ TEST_F(Tuner, UnboundRanksNeedALargerGain) {
     timer.is_bound = is_bound;
     tune(timer);
     EXPECT_EQ(written().size(), rules) << is_bound << ' ' << gain;
+    EXPECT_EQ(test::read_file(options.output).contains("# Dropped"), rules == 0);
   }
+  EXPECT_TRUE(
+      said.contains("not reliable: allreduce nodes=1 ppn=4 ranks=4 bytes=8 -> recursive_doubling: 1.0"))
+      << said;
+}
+
+TEST_F(Tuner, BetweenNodesOnlyASteadyLoopCounts) {
+  shape = {.nodes = 3, .ppn = 1, .ranks = 3};
+  choose({"allreduce"}, {"16K"});
+  SimulatedTimer timer(
+      [](const Candidate& candidate, Bytes) { return is(candidate, "recursive_doubling") ? 5 : 2.5; });
+  timer.steady_speed = [](const Candidate& candidate, Bytes) { return is(candidate, "ring") ? 1.3 : 1; };
+  tune(timer);
+  EXPECT_TRUE(choice(16 * kib).starts_with("ring")) << test::read_file(options.output);
+}
+
+TEST(Allocation, MakesSiblingsOutOfTheRanksThatAreLeft) {
+  const Allocation allocation({{0, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}});
+  using Groups = std::vector<std::vector<int>>;
+  EXPECT_EQ(allocation.siblings({2, 1, 2}, 5), (Groups{{0, 2}, {1, 3}}));
+  EXPECT_EQ(allocation.siblings({1, 2, 2}, 2), (Groups{{0, 1}, {2, 3}}));
+  EXPECT_EQ(allocation.siblings({1, 2, 2}, 1), (Groups{{0, 1}}));
 }
 
 TEST_F(Tuner, TimesStockButNeverWritesIt) {

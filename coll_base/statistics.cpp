@@ -1,10 +1,10 @@
-#include "cli/bench/statistics.hpp"
+#include "coll_base/statistics.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 
-namespace tutti::bench {
+namespace tutti {
 
 double quantile(std::vector<double> values, double fraction) {
   std::sort(values.begin(), values.end());
@@ -28,4 +28,4 @@ std::vector<double> speedups(std::span<const double> baseline, std::span<const d
   return ratios;
 }
 
-}  // namespace tutti::bench
+}  // namespace tutti

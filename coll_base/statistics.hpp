@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace tutti::bench {
+namespace tutti {
 
 /// Interpolated between neighbours. `values` must not be empty.
 double quantile(std::vector<double> values, double fraction);
@@ -16,4 +16,4 @@ double geometric_mean(std::span<const double> values);
 /// How many times faster `times` is than `baseline`, round by round. Pairing cancels the machine's drift.
 std::vector<double> speedups(std::span<const double> baseline, std::span<const double> times);
 
-}  // namespace tutti::bench
+}  // namespace tutti
