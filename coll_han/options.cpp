@@ -6,6 +6,7 @@
 namespace tutti::han {
 namespace {
 
+using algorithms::kib;
 using Estimates = std::array<double, extreme_machines.size()>;
 
 class Shortlisting {
@@ -68,12 +69,16 @@ class Shortlisting {
   void add_staged_options() {
     using enum Parameter;
     Offers wholes(collective_, Level::whole);
-    const bool is_long =
-        is_reduction(collective_) && is_vector(collective_) && bytes_ >= 96 * algorithms::kib;
+    if (is_alltoall(collective_) && is_irregular(collective_)) {
+      // With fewer lanes, a leader would handle the counts of several ranks. In a large job, bundles get
+      // long.
+      wholes.add("han", {{lanes, 0}, {aggregate, shape_.ranks > 16 ? 384 : 4 * kib}}, {});
+      return add_staged(wholes[0].setup);
+    }
+    const bool is_long = is_reduction(collective_) && is_vector(collective_) && bytes_ >= 96 * kib;
     const double for_node = is_vector(collective_) ? bytes_ : bytes_ * shape_.ranks;
-    // Ranks that lead no lane run ahead, and a lane must be worth its messages.
-    const double least_for_lane =
-        is_alltoall(collective_) ? 0 : (is_rooted(collective_) ? 32.0 : 4.0) * algorithms::kib;
+    // A lane must be worth its messages, and its leader cannot run ahead.
+    const double least_for_lane = is_alltoall(collective_) ? 0 : (is_rooted(collective_) ? 32.0 : 4.0) * kib;
     for (const int count : {1, 4, 32}) {
       const int used = std::min(count, shape_.ppn);
       if (count > 1 &&
@@ -81,8 +86,7 @@ class Shortlisting {
            wholes.back().setup.parameters.count(lanes) >= used || for_node < used * least_for_lane)) {
         break;
       }
-      const Bytes length =
-          collective_ == Collective::scatter ? 0 : (is_long && used > 1 ? 1024 : 256) * algorithms::kib;
+      const Bytes length = collective_ == Collective::scatter ? 0 : (is_long && used > 1 ? 1024 : 256) * kib;
       wholes.add("han", {{lanes, used}, {segment, length}}, {});
     }
     for (const Offer& whole : wholes) add_staged(whole.setup);

@@ -74,15 +74,16 @@ class NodeOffers {
   }
 
   void add_blocks(Bytes length, double copies, double passes_after_pull, Bytes least_pulled) {
-    offers_.add("shm", {{segment, length}, {ordered, 1}}, work(1, 2 * others_, copies));
+    // With tiny blocks, what costs is that every rank polls every other.
+    if (ranks_ > widest_flat && bytes_ < 64)
+      offers_.add("shm_tree", {{radix, radix_}, {ordered, 1}},
+                  work(2 * fan_.rounds, 2 * fan_.partners, copies));
+    if (offers_.empty()) offers_.add("shm", {{segment, length}, {ordered, 1}}, work(1, 2 * others_, copies));
     if (bytes_ >= static_cast<double>(least_pulled)) {
       offers_.add("shm",
                   {{segment, passes_after_pull > 0 ? 2048 * kib : 0}, {single_copy, 24 * kib}, {ordered, 1}},
                   work(2, 2 * others_, others_ * (pull_ + passes_after_pull), others_));
     }
-    if (ranks_ > widest_flat && bytes_ < 128 && !is_alltoall(offers_.front().setup.algorithm->collective))
-      offers_.add("shm_tree", {{radix, radix_}, {ordered, 1}},
-                  work(2 * fan_.rounds, 2 * fan_.partners, copies * fan_.rounds));
   }
 
   Offers offers_;

@@ -165,7 +165,8 @@ void Job::report_start() {
   report(complaints_, speaks);
   const bool is_expected = is_reproducible_ || checks_ || rules_.loaded().has_native_rules ||
                            std::getenv(started_by_tutti_run) != nullptr;
-  if (speaks && !obstacle_.empty() && is_expected && priority_ >= 0) {
+  const bool has_been_said = roster_ && roster_->has_misfit();
+  if (speaks && !obstacle_.empty() && is_expected && priority_ >= 0 && !has_been_said) {
     std::print(stderr, "tutti: the rules do not apply to this job, which runs on the stock components: {}\n",
                obstacle_);
   }

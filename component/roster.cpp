@@ -88,7 +88,11 @@ NodeIds Roster::read_all_cards(const tutti_host_process& process, CardReader& ca
     ids[rank] = card->node_id;
     if (card->node_id == process.node_id) node_mates_.emplace(rank, *card);
     if (card->cpu != cpu_) cpu_ = Cpu::other;
-    if (card->is_unsupported && obstacle_.empty()) obstacle_ = details_of(rank).obstacle;
+    if (card->is_unsupported && obstacle_.empty()) {
+      const Details details = details_of(rank);
+      obstacle_ = details.obstacle;
+      has_misfit_ = details.host.empty();
+    }
   }
   all_agree_ = camps.size() == 1 && absent.empty();
   if (all_agree_ || !obstacle_.empty()) return ids;

@@ -26,6 +26,8 @@ class Roster {
   bool is_crowded() const { return is_crowded_; }
   Cpu cpu() const { return cpu_; }
   const std::string& obstacle() const { return obstacle_; }
+  /// The obstacle is a process that has another Open MPI. It says so itself.
+  bool has_misfit() const { return has_misfit_; }
   /// False only with an obstacle.
   bool all_agree() const { return all_agree_; }
 
@@ -37,6 +39,7 @@ class Roster {
   Cpu cpu_;
   bool is_crowded_ = false;
   bool all_agree_ = true;
+  bool has_misfit_ = false;
   std::string obstacle_;
 };
 

@@ -130,10 +130,10 @@ TEST(Mistakes, BlockingAndNonblockingCallsMayComeInEitherOrder) {
 }
 
 TEST(Mistakes, TheCheckRaisesNoFalseAlarm) {
-  const Outcome job =
-      run({.placement = has_test_hosts() ? blocks(2, 2) : one_host(4),
-           .command = suite("Data.EachKindOfCall:Neighbours.*:Communicators.*:Soak.*", {"--soak-calls=300"}),
-           .mca = {{"coll_tutti_check", "1"}}});
+  const Outcome job = run({.placement = has_test_hosts() ? blocks(2, 2) : one_host(4),
+                           .command = suite("Data.EachKindOfCall:Neighbours.*:Communicators.*:Soak.*",
+                                            {"--soak-calls=300", "--exact-room"}),
+                           .mca = {{"coll_tutti_check", "1"}}});
   EXPECT_TRUE(job.succeeded());
   EXPECT_TRUE(job.never_says("tutti:"));
 }

@@ -76,10 +76,11 @@ class NewSizes : public testing::TestWithParam<Collective> {};
 /// forms.
 TEST_P(NewSizes, AllocateNothingOnceWarm) {
   if (!can_watch_allocations()) GTEST_SKIP();
-  const Communicator comm = duplicate(world());
   Random random(index_of(GetParam()));
   for (const Mode mode : all_modes) {
     for (const Form form : {Form::plain, Form::holes}) {
+      // It ends before `auto` first meets, which allocates at a certain call, whatever that call's size.
+      const Communicator comm = duplicate(world());
       for (const int most_units : {8, 200, 5'000}) {
         const auto draw = [&](int units) {
           return Case{.collective = GetParam(),

@@ -66,7 +66,7 @@ class RankPrinter : public testing::EmptyTestEventListener {
 };
 
 void parse_options(int argc, char** argv) {
-  const std::array<option, 10> known{{{"seed", required_argument, nullptr, 's'},
+  const std::array<option, 11> known{{{"seed", required_argument, nullptr, 's'},
                                       {"cases", required_argument, nullptr, 'n'},
                                       {"case", required_argument, nullptr, 'c'},
                                       {"soak-calls", required_argument, nullptr, 'k'},
@@ -74,6 +74,7 @@ void parse_options(int argc, char** argv) {
                                       {"verbose", no_argument, nullptr, 'v'},
                                       {"threads", no_argument, nullptr, 't'},
                                       {"real-gpu", no_argument, nullptr, 'G'},
+                                      {"exact-room", no_argument, nullptr, 'e'},
                                       {"session", no_argument, nullptr, 'S'}}};
   for (int letter = 0; (letter = getopt_long(argc, argv, "", known.data(), nullptr)) != -1;) {
     switch (letter) {
@@ -84,6 +85,7 @@ void parse_options(int argc, char** argv) {
       case 'r': given.refused_call = optarg; break;
       case 'v': given.verbose = true; break;
       case 't': given.threads = true; break;
+      case 'e': given.exact_room = true; break;
       case 'G': given.real_gpu = true; break;
       case 'S': given.session = true; break;
       default: throw std::invalid_argument("see docs/testing.md for the options");

@@ -92,7 +92,8 @@ class EdgeCall {
     const std::uint64_t name = mix(salt_, from.rank, sends_one_block(collective_) ? 0 : from.block);
     const int count = is_irregular(collective_) ? static_cast<int>(name % 3) * elements_ : elements_;
     // In the v forms, a receiver may name more room than is sent.
-    const int room = count + (&side == &expected_ && is_irregular(collective_) ? salt_ % 2 : 0);
+    const bool may_spare = &side == &expected_ && is_irregular(collective_) && !options().exact_room;
+    const int room = count + (may_spare ? salt_ % 2 : 0);
     side.counts.push_back(room);
     side.starts.push_back(static_cast<int>(side.values.size()));
     side.byte_starts.push_back(static_cast<MPI_Aint>(side.values.size() * sizeof(int)));

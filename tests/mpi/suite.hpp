@@ -24,6 +24,7 @@ struct Options {
   bool threads = false;
   bool session = false;
   bool real_gpu = false;
+  bool exact_room = false;   ///< no receiver names more room than is sent
   std::string refused_call;  ///< a system call that fails from the start
 };
 

@@ -44,7 +44,7 @@ TEST(ProfileFile, OfVersion1Opens) {
 TEST(ProfileFile, SaysWhatIsDamaged) {
   for (const auto& [from, to, message] : std::vector<std::array<std::string, 3>>{
            {"tutti-profile", "other", "not a Tutti profile"},
-           {R"("version":2)", R"("version":3)", "format version 3"},
+           {R"("version":1)", R"("version":3)", "format version 3"},
            {R"("calls":4000)", R"("calls":-1)", "rows[0].calls should be a whole number from 1"},
            {R"("processes":2)", R"("processes":0)", "rows[1].processes should be a whole number from 1 to 4"},
            {R"("inside_seconds":8.0,)", "", R"(rows[0] should be an object with "inside_seconds")"},
@@ -150,6 +150,7 @@ TEST_F(Ledgers, SumUpTheCallsOfOneRangeOfSizes) {
   row_for(3000).record(3000, {}, {}, {.by_job_rank = {}, .between_nodes_bytes = 3000});
   row_for(1);  // never called
   ledger.sent_by_job_rank()[0] = {5500, 6};
+  ledger.pause(true);
   const Profile first = ledger.snapshot();
   ASSERT_EQ(first.rows.size(), 1);
   EXPECT_EQ(first.rows.begin()->second.between_nodes_bytes, 5500);

@@ -34,8 +34,8 @@ TEST(Report, PrintsAProfile) {
   EXPECT_TRUE(report.succeeded());
   for (const char* line :
        {"The mean rank spent 2.5 s (25%) in collectives",
-        "allreduce 2x2 1K..<2K 80% 1000 2 s 3 s (2) 2 ms 65% 25% 10% - 3.91 MiB 1.95 MiB\n",
-        "ialltoallv 1x2 any 20% 10 1 s 1.5 s (1) 100 ms 50% 50% 0% 3 s 1.95 KiB 0\n",
+        "allreduce 2x2 1K..<2K 80% 1000 2 s 3 s (2) 2 ms - 65% 25% 10% - 3.91 MiB 1.95 MiB\n",
+        "ialltoallv 1x2 mean 100 B 20% 10 1 s 1.5 s (1) 100 ms - 50% 50% 0% 3 s 1.95 KiB 0\n",
         "bcast_init 2x2 8..<16 1 not timed stock (<i>site</i>.rules:4)\n", "n1 <i>n2</i> 1000 KiB 1000\n",
         "<i>site</i>.rules:3 1 all ranks on one node bcast -> shm radix=8\n",
         "<i>site</i>.rules:2 scan -> linear segment=0\n", "2 it is an intercommunicator\n"}) {

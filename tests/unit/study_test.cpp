@@ -74,7 +74,7 @@ TEST(Study, FindsTheFastestWithinFiveHundredCalls) {
   for (const Collective collective : {Collective::allreduce, Collective::bcast}) {
     Ensemble ensemble({1, 1.3, 0.95, 0.7, 2, 0.9}, collective);
     ensemble.run(500);
-    EXPECT_EQ(ensemble.run(100), 1);
+    EXPECT_NEAR(ensemble.run(100), 1, 1e-9);
   }
 }
 

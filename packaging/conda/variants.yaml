@@ -1,0 +1,5 @@
+c_compiler_version: ["16"]
+cxx_compiler_version: ["16"]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.34"]
+openmpi: ["5.0.7"]

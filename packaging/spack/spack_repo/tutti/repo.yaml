@@ -1,0 +1,3 @@
+repo:
+  namespace: tutti
+  api: v2.0
