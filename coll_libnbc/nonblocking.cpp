@@ -175,7 +175,7 @@ void NonblockingPath::start_persistent(Request& request) try {
   const engine::Guard lock(engine_.mutex);
   // Requests may be started in any order, so only its tags and its own count place a start.
   constexpr std::uint32_t starts_told_apart = 4099;
-  request.enter(static_cast<std::uint32_t>(-request.tags->first / engine::Tags::run) * starts_told_apart +
+  request.enter(static_cast<std::uint32_t>(-request.tags->first / engine::Address::run) * starts_told_apart +
                 request.starts++);
   if (meter_ != nullptr) [[unlikely]] {
     request.reading = request.observer->profiles() ? std::make_shared<Reading>(Clock::now()) : nullptr;

@@ -4,7 +4,7 @@ namespace tutti::engine {
 namespace {
 
 /// The runs in so many sixteenths of all tags.
-int runs_in(int sixteenths) { return tutti_host_tag_count() / 16 * sixteenths / Tags::run; }
+int runs_in(int sixteenths) { return tutti_host_tag_count() / 16 * sixteenths / Address::run; }
 
 /// Where tags are few, having many calls in flight matters more than telling their signatures apart.
 TagCycle cycle_from(int first_tag, int sixteenths) {
@@ -40,7 +40,7 @@ PersistentTags& Communicator::persistent_tags() {
   if (!persistent_tags_) {
     const TagCycle room = cycle_from(persistent_neighbourhood_tags_.end(), 3);
     persistent_tags_ =
-        std::make_unique<PersistentTags>(comm_, room.first_tag, room.calls - 1, room.variants * Tags::run);
+        std::make_unique<PersistentTags>(comm_, room.first_tag, room.calls - 1, room.variants * Address::run);
   }
   return *persistent_tags_;
 }

@@ -42,8 +42,6 @@ struct Membership {
 
 /// A call's tags. They descend from the first, in one run for each variant of its signature.
 struct Tags {
-  static constexpr int run = max_window * Address::tags;
-
   int first;
   int variants = 1;
 };
@@ -52,9 +50,9 @@ struct Tags {
 struct TagCycle {
   Tags take() {
     next = next + 1 < calls ? next + 1 : 0;
-    return {first_tag - next * variants * Tags::run, variants};
+    return {first_tag - next * variants * Address::run, variants};
   }
-  int end() const { return first_tag - calls * variants * Tags::run; }
+  int end() const { return first_tag - calls * variants * Address::run; }
 
   int first_tag;
   int calls;
@@ -81,8 +79,7 @@ class Communicator {
   const Neighbourhood& neighbourhood() { return neighbourhood_ ? *neighbourhood_ : find_neighbourhood(); }
   Address address(const Tags& tags, Signature signature, int track) const {
     const int tag = tags.first - track * Address::tags;
-    return {comm_, tag - signature.variant(tags.variants) * Tags::run,
-            context_ + static_cast<std::uint32_t>(tag), signature};
+    return {comm_, tag, tags.variants, context_ + static_cast<std::uint32_t>(tag), signature};
   }
 
   /// Gives a call its number, and its position unless it has one. It notes the call on the board.
@@ -130,7 +127,7 @@ class Communicator {
     std::uint32_t calls_for_all = 0;
   };
 
-  int run(int number) const { return first_tag_ - number * Tags::run; }
+  int run(int number) const { return first_tag_ - number * Address::run; }
   const Neighbourhood& find_neighbourhood();
 
   MPI_Comm comm_;

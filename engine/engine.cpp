@@ -99,8 +99,8 @@ bool Engine::keep_house() {
 [[gnu::noinline]] void Engine::wait_long(Operation& operation) {
   using namespace std::chrono_literals;
   constexpr auto first_nap_after = 8ms;
-  constexpr auto awake_after_work = 1ms;
-  constexpr Clock::duration longest_nap = 1ms;
+  constexpr auto awake_after_work = 500us;
+  constexpr Clock::duration longest_nap = 2ms;
   constexpr int wait_over_nap = 200;
   // Nothing else tells that the kernel's sockets had something. An idle turn is shorter even with cold
   // caches.

@@ -98,7 +98,7 @@ bool Transport::send_at_once(std::span<const Transfer::Peer> peers, const Addres
   for (const Transfer::Peer& peer : transfer.peers) {
     const int rank = peer.rank;
     Link* const link = peer.link;
-    if (link == nullptr) network_.send(transfer, rank, transfer.address.tag, 0);
+    if (link == nullptr) network_.send(transfer, rank, transfer.address.tag(), 0);
   }
   auto links = links_of(transfer);
   const bool is_next = std::ranges::all_of(links, [](const Link* link) { return link->backlog.empty(); });
@@ -195,7 +195,7 @@ void Transport::announce_rest(Transfer& transfer, Envelope::Kind kind) {
       ++link->awaited;
       activate(*link);
     } else {
-      network_.send(transfer, rank, transfer.address.tag, transfer.done);
+      network_.send(transfer, rank, transfer.address.tag(), transfer.done);
     }
     begin_envelope(*link, transfer.address, kind, true).far = {
         transfer.size - (kind == lent ? 0 : transfer.done), offset_of(transfer.data),
@@ -211,7 +211,7 @@ void Transport::announce_rest(Transfer& transfer, Envelope::Kind kind) {
   if (answer.kind == refused) {
     link.lends = false;
     const int rank = std::ranges::find(transfer.peers, &link, &Transfer::Peer::link)->rank;
-    network_.send(transfer, rank, transfer.address.tag - 1, answer.far.size);
+    network_.send(transfer, rank, transfer.address.tag() - 1, answer.far.size);
   }
   settle(transfer);
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "coll_base/parameters.hpp"
 #include "coll_base/steps.hpp"
 #include "engine/signature.hpp"
 #include "engine/support.hpp"
@@ -19,9 +20,16 @@ struct Address {
   /// A refused loan is sent again with the next lower tag, since later messages may have overtaken it.
   static constexpr int tags = 2;
 
+  /// A call has a run of so many tags for each variant of its signature.
+  static constexpr int run = max_window * tags;
+
+  /// For messages through Open MPI. It takes a division, which those in shared memory are spared.
+  int tag() const { return first_tag - signature.variant(variants) * run; }
+
   MPI_Comm comm;
-  int tag;
-  std::uint64_t key;  ///< stands for both in shared memory, but does not depend on the signature
+  int first_tag;
+  int variants = 1;
+  std::uint64_t key;  ///< stands for the communicator and the first tag in shared memory
   Signature signature{};
   [[no_unique_address]] Fieldwise fieldwise{};
 };

@@ -88,7 +88,7 @@ void Transport::receive(Transfer& transfer) {
   Link* const link = transfer.peers[0].link;
   const std::uint64_t key = transfer.address.key;
   if (link == nullptr) {
-    network_.receive(transfer, transfer.address.tag);
+    network_.receive(transfer, transfer.address.tag());
     return settle(transfer);
   }
   Bucket& bucket = bucket_of(*link, key);
@@ -140,7 +140,7 @@ void Transport::open(Link& link, const Envelope& envelope, Transfer& receive) {
     } else if (envelope.kind == Envelope::Kind::lent) {
       fetch(link, envelope.far, receive);
     } else {
-      network_.receive(receive, receive.address.tag, envelope.far.size);
+      network_.receive(receive, receive.address.tag(), envelope.far.size);
     }
   } catch (const std::bad_alloc&) {
     receive.error = MPI_ERR_NO_MEM;
@@ -172,7 +172,7 @@ void Transport::open(Link& link, const Envelope& envelope, Transfer& receive) {
   push_backlog(link);
   if (failure != 0) {
     report_("single-copy pieces", "process_vm_readv: " + std::generic_category().message(failure));
-    network_.receive(receive, receive.address.tag - 1, lent.size - receive.done);
+    network_.receive(receive, receive.address.tag() - 1, lent.size - receive.done);
   } else if (wanted < lent.size) {
     receive.error = MPI_ERR_TRUNCATE;
   }

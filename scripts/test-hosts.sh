@@ -26,14 +26,16 @@ build_in() {
 run_suite() {
   local log=$1/test-hosts.log
   OMPI_MCA_coll_tutti_trace=1 timeout 900 tests/cluster.sh "${hosts:-2}" "${@:2}" "$1/tutti" run "$1/mpi_suite" \
-    --gtest_filter="$tests${more_tests-}" --soak-calls=300 2>"$log" || { tail -n 40 "$log"; return 1; }
+    --gtest_filter="$tests${more_tests-}" --soak-calls=300 2>"$log" || { grep --invert-match " -> " "$log"; return 1; }
   grep --quiet 'tutti: allreduce mode=blocking' "$log"
 }
 
 on_prefix() {
-  local folder=$PWD/build-host-${1##*/} more_tests=':Devices.*:Matrix/int*'
+  local folder=$PWD/build-host-${1##*/} more_tests=':Devices.*'
   build_in "$folder" OMPI_INFO="$1/bin/ompi_info" LDFLAGS="-Wl,-rpath,$1/lib" ${2:+--with-ompi-source="$2"}
-  run_suite "$folder" "$1/bin/mpirun" -H n1:2,n2:2 "${shared_cores[@]}" --mca pml ob1 -x OMPI_MCA_coll_tutti_trace
+  run_suite "$folder" "$1/bin/mpirun" -H n1:2,n2:2 "${shared_cores[@]}" --mca pml ob1
+  more_tests+=':LargeCounts.*'
+  run_suite "$folder" "$1/bin/mpirun" -H n1:2 --mca pml ob1
 }
 
 over_network() { run_suite "$PWD/build" mpirun -H n1:2,n2:2 "${shared_cores[@]}" "$@"; }

@@ -194,7 +194,7 @@ class Table {
  private:
   /// An Open MPI that was built without Fortran lacks them.
   void add_fortran_types() {
-#ifdef MPI_INTEGER4
+#if OMPI_HAVE_FORTRAN_INTEGER4
     operations_ = {max, min, sum, prod, band, bor, bxor};
     add<Integer<std::int8_t>>({MPI_INTEGER1});
     add<Integer<std::int16_t>>({MPI_INTEGER2});

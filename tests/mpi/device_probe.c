@@ -35,10 +35,23 @@ static int copy(int, int, void* target, const void* source, size_t size, opal_ac
   return OPAL_SUCCESS;
 }
 
+static void name_accelerator(const char* name) {
+  strcpy(opal_accelerator_base_selected_component.base_version.mca_component_name, name);
+}
+
+/* At the start of MPI_Finalize, or pml/ob1 would release streams that it has never made. */
+static int stop_pretending(MPI_Comm, int, void*, void*) {
+  name_accelerator("null");
+  return MPI_SUCCESS;
+}
+
 void* pretend_device_memory(size_t size) {
+  int key = 0;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, stop_pretending, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
   addresses = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   contents = malloc(length = size);
-  strcpy(opal_accelerator_base_selected_component.base_version.mca_component_name, "pretended");
+  name_accelerator("pretended");
   opal_accelerator.check_addr = check_address;
   opal_accelerator.mem_copy = opal_accelerator.mem_move = copy;
   return addresses;

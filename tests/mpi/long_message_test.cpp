@@ -58,6 +58,7 @@ TEST(Long, BlocksOfAnyLengthAroundAPieceArrive) {
 
 #if OMPI_MAJOR_VERSION >= 6
 TEST(LargeCounts, GoPastTheRangeOfInt) {
+  announce("", 300);
   constexpr MPI_Count count = (MPI_Count{1} << 31) + 5;
   const int rank = rank_in(world());
   const int ranks = size_of(world());

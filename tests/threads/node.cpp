@@ -58,7 +58,7 @@ std::unique_ptr<Parcel> Node::make(int rank, const std::vector<int>& peers, int 
   std::vector<Transfer::Peer> links;
   links.reserve(peers.size());
   for (const int peer : peers) links.push_back({peer, transport(rank).link_to(peer)});
-  const Address address{reinterpret_cast<MPI_Comm>(&ranks_[rank]), tag * Address::tags,
+  const Address address{reinterpret_cast<MPI_Comm>(&ranks_[rank]), tag * Address::tags, 1,
                         static_cast<std::uint64_t>(tag)};
   auto parcel = std::make_unique<Parcel>(address, std::move(links), sends, std::move(bytes));
   if (seed % 2 == 1) parcel->data = parcel->bytes.data();
