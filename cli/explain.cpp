@@ -57,7 +57,7 @@ Explanation explain(const Question& question, const Rules& rules) {
       has_common_size(question.collective) ? saturating_multiply(question.bytes, shape.ranks) : 0,
       question.commutative};
   const Selector selector({&rules}, shape, question.cpu, question.is_reproducible);
-  const Decision decision = selector.decide(query);
+  const Decision& decision = selector.decide(query);
   Explanation explanation{.question = question, .why_no_cost = reason_for_no_cost(question, decision)};
   for (const Rule* rule : {decision.whole, decision.intra, decision.inter}) {
     if (rule != nullptr) explanation.stages.push_back({rule, selector.passed_over(query, rule->level)});

@@ -102,9 +102,10 @@ bool Engine::keep_house() {
   constexpr auto awake_after_work = 500us;
   constexpr Clock::duration longest_nap = 2ms;
   constexpr int wait_over_nap = 200;
-  // Nothing else tells that the kernel's sockets had something. An idle turn is shorter even with cold
-  // caches.
+  // Only a turn's length tells that the kernel's sockets had something. After a nap, cold caches can
+  // make an idle one as long.
   constexpr auto turn_with_work = 12us;
+  constexpr auto awake_in_doubt = 80us;
 
   const Clock::time_point began = Clock::now();
   Clock::time_point awake_until = began + first_nap_after;
@@ -114,15 +115,17 @@ bool Engine::keep_house() {
     keep_house();
     if (!operation.has_ended()) watcher->watch(operation);
     const Unguard unlock(mutex);
-    if (const Clock::time_point now = Clock::now(); now > awake_until) {
-      std::this_thread::sleep_for(std::min((now - began) / wait_over_nap, longest_nap));
+    const Clock::duration waited = Clock::now() - began;
+    const bool naps = began + waited > awake_until;
+    if (naps) {
+      std::this_thread::sleep_for(std::min(waited / wait_over_nap, longest_nap));
     } else if (is_crowded() || turns % turns_per_yield == 0) {
       sched_yield();
     }
     const Clock::time_point before = Clock::now();
     const bool has_worked = tutti_host_progress_finds_work();
     if (const Clock::time_point now = Clock::now(); has_worked || now - before > turn_with_work)
-      awake_until = std::max(awake_until, now + awake_after_work);
+      awake_until = std::max(awake_until, now + (naps && !has_worked ? awake_in_doubt : awake_after_work));
   }
 }
 

@@ -10,7 +10,7 @@ for word in "${@:-build}"; do
     build) packages+=(autoconf automake g++ libcli11-dev libhwloc-dev libopenmpi-dev libpmix-dev
       libtool make nlohmann-json3-dev openmpi-bin pkgconf) ;;
     test) packages+=(gfortran hostname iproute2 libbenchmark-dev libgtest-dev mount) ;;
-    lint) packages+=(clang-format-22 clang-tidy-22 git libsimgrid-dev libfftw3-mpi-dev shellcheck) ;;
+    lint) packages+=(clang-format-22 clang-tidy-22 git libsimgrid-dev libfftw3-dev libfftw3-mpi-dev shellcheck) ;;
     *) packages+=("$word") ;;
   esac
 done

@@ -26,7 +26,7 @@ struct Case {
   Scenario scenario;
 
   Case() = default;
-  Case(Case&&) = default;
+  Case(Case&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque's may throw
   Case& operator=(Case&&) = default;
   std::string describe() const;
 };
