@@ -11,9 +11,10 @@ AM_SILENT_RULES([yes])
 TUTTI_FIND_GCC
 AC_PROG_CC
 AC_PROG_CXX
-# Clang will do for the fuzzer, if it uses GCC 16's library.
-TUTTI_REQUIRE_GCC([C], [$CC], [stddef.h], [__GNUC__ >= 16 || __clang_major__ >= 22])
-TUTTI_REQUIRE_GCC([C++], [$CXX], [cstddef], [_GLIBCXX_RELEASE >= 16])
+# Clang will do for the fuzzer, if it uses GCC 16's library. The tests on an emulated processor have only GCC 15.
+AS_IF([test $cross_compiling = yes], [least_gcc=15], [least_gcc=16])
+TUTTI_REQUIRE_GCC([C], [$CC], [stddef.h], [__GNUC__ >= $least_gcc || __clang_major__ >= 22])
+TUTTI_REQUIRE_GCC([C++], [$CXX], [cstddef], [_GLIBCXX_RELEASE >= $least_gcc])
 LT_INIT([disable-static pic-only])
 TUTTI_OWN_CXX_RUNTIME
 PKG_PROG_PKG_CONFIG
