@@ -62,7 +62,7 @@ on_aarch64() {
     env --chdir "$folder/apt/archives" "${apt[@]}" download libopenmpi-dev libcli11-dev nlohmann-json3-dev
     rm "$folder"/apt/archives/libc6-dev_* # the compilers have their own
     for package in "$folder"/apt/archives/*.deb; do dpkg --extract "$package" "$root"; done
-    find "$root" -lname '/*' -printf '%l\0%p\0' | xargs -0 -n 2 sh -c 'ln -sfn "$0$1" "$2"' "$root"
+    find "$root" -lname '/*' -printf '%H%l\0%p\0' | xargs -0 -n 2 ln -sfn
   fi
   printf '#!/bin/sh\nexec %s %s "$@"\n' "${emulate[*]}" "$root/usr/bin/ompi_info" >"$folder/ompi_info"
   chmod +x "$folder/ompi_info"
