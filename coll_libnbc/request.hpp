@@ -15,7 +15,7 @@ class NonblockingPath;
 class Request final : public engine::Operation {
  public:
   explicit Request(NonblockingPath& path);
-  ~Request() override;
+  [[gnu::noinline]] ~Request() override;
 
   /// Finds what the prepared operation needs kept alive. It can fail, so it comes before the start.
   void note_objects(const tutti_arguments& arguments);

@@ -52,7 +52,7 @@ void Watchman::note_finalize() {
 
 // Reports are worth having, but not worth a job: where one fails for lack of memory, there is none.
 
-void Watchman::keep_house(Activity activity) noexcept try {
+[[gnu::cold, gnu::noinline]] void Watchman::keep_house(Activity activity) noexcept try {
   engine_.board().activity = is_finalizing_ ? Activity::finalizing : activity;
   engine_.board().active_at = Clock::now();
   inquiry_.serve();
@@ -101,7 +101,7 @@ void Watchman::ask_awaited(Operation& operation) {
   for (const std::uint32_t job_rank : strangers) inquiry_.ask(job_rank, question);
 }
 
-void Watchman::watch(Operation& operation) noexcept try {
+[[gnu::cold, gnu::noinline]] void Watchman::watch(Operation& operation) noexcept try {
   engine::Vigil& vigil = operation.vigil;
   const Clock::time_point now = Clock::now();
   if (vigil.since == Clock::time_point())
@@ -205,7 +205,7 @@ void Watchman::report_mismatch(const Operation& operation) {
   serve_until(began + time_to_report, [] { return false; });
 }
 
-void Watchman::explain(const Operation& operation) noexcept try {
+[[gnu::cold, gnu::noinline]] void Watchman::explain(const Operation& operation) noexcept try {
   engine::Communicator& communicator = operation.communicator();
   const engine::Entry& entry = operation.entry();
   engine::Logbook& book =

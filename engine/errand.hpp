@@ -10,8 +10,8 @@ class Errand : public Operation, public FromRecycler {
   using Operation::Operation;
 
   /// It blocks only if the call does, and then in `Engine::wait`. The program's rules have no say.
-  void run(const Operation& call, const Selector& selector, const Tags& tags,
-           tutti_arguments arguments) noexcept try {
+  [[gnu::noinline]] void run(const Operation& call, const Selector& selector, const Tags& tags,
+                             tutti_arguments arguments) noexcept try {
     arguments.comm = call.communicator().comm();
     arguments.is_open_mpis_own = true;
     buffers().drop_kept_input();

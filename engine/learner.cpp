@@ -13,7 +13,7 @@ std::optional<std::size_t> Learner::due_study(const Pupil& pupil) const {
   return due == studies_.end() ? std::nullopt : std::optional<std::size_t>(due - studies_.begin());
 }
 
-void Learner::begin_meeting(const Pupil& pupil, std::size_t study) {
+[[gnu::cold, gnu::noinline]] void Learner::begin_meeting(const Pupil& pupil, std::size_t study) {
   const Operation& call = *pupil.call;
   if (!meeting_) meeting_ = std::make_unique<Meeting>(call.engine(), *this);
   List<double>& figures = meeting_->figures;
@@ -24,7 +24,7 @@ void Learner::begin_meeting(const Pupil& pupil, std::size_t study) {
                 Errand::allreduce_of(figures.data(), figures.size(), MPI_DOUBLE, MPI_MAX));
 }
 
-void Learner::end_meeting() {
+[[gnu::cold, gnu::noinline]] void Learner::end_meeting() {
   Study& study = studies_[*std::exchange(meeting_->study, std::nullopt)];
   if (meeting_->error() != MPI_SUCCESS) throw MpiError{meeting_->error()};
   const Communicator& communicator = meeting_->communicator();

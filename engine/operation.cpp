@@ -55,7 +55,7 @@ void Operation::start(const Tags& tags, Tally* tally) noexcept try {
 }
 
 void Operation::begin_tracks() {
-  schedule_ = Schedule(communicator_->site(), call(), decision_);
+  std::construct_at(&schedule_, communicator_->site(), call(), decision_);
   for (int track = 0; track < schedule_.window(); ++track) {
     if (!tracks_[track]) [[unlikely]]
       tracks_[track] = std::make_unique<Track>(*this);
