@@ -22,6 +22,8 @@ AS_IF([test -z "$PKG_CONFIG"], [TUTTI_MISSING([pkg-config], [pkg-config])])
 
 TUTTI_OPEN_MPI
 TUTTI_REQUIRE([PMIX], [pmix], [PMIx], [libpmix-dev])
+# 4.1 is asked through its own interface. Where it has PMIx built in, its pmix.pc names a library that is not there.
+AS_CASE([$ompi_version], [4.*], [PMIX_LIBS=])
 TUTTI_REQUIRE([HWLOC], [hwloc], [hwloc], [libhwloc-dev])
 TUTTI_CHECK_FIT
 

@@ -71,8 +71,8 @@ on_aarch64() {
     CPPFLAGS="-idirafter $root/usr/include -idirafter $root/usr/include/aarch64-linux-gnu" \
     LDFLAGS=-Wl,--allow-shlib-undefined LIBS="-L$libraries/openmpi/lib -lopen-pal"
   local through=("${emulate[@]}" -E OMPI_MCA_mca_base_component_path="$folder/.libs:$libraries/openmpi/lib/openmpi3")
-  # QEMU has no single copy, and is too slow for the tests that mostly compute.
-  local more_tests='-Data.AnOwnBlock*:Long.*Memory*'
+  # QEMU is too slow for the tests that mostly compute, and has no single copy for a root that does.
+  local more_tests='-Data.AnOwnBlock*:Long.*Memory*:Long.*RootComputes'
   run_suite "$folder" mpirun -H n1:3,n2:1 "${shared_cores[@]}" --mca pml ob1 --mca btl self,vader,tcp \
     --mca btl_vader_single_copy_mechanism none
 }

@@ -35,9 +35,13 @@ requirements:
     - libtool
     - make
     - perl
-    - pkgconf
+    - pkg-config
   host:
     - openmpi
+    - libhwloc
+    - libxml2-devel # hwloc.pc asks for it
+    - if: match(openmpi, ">=5")
+      then: libpmix-devel
     - cli11
     - nlohmann_json
   run:
@@ -45,6 +49,7 @@ requirements:
   # Tutti carries its own C++ runtime, so the environment needs no newer one than Open MPI's.
   ignore_run_exports:
     by_name: [libstdcxx, libgcc]
+    from_package: [libhwloc, libxml2-devel]
 
 tests:
   - script:
