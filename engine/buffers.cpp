@@ -1,6 +1,6 @@
 #include "engine/buffers.hpp"
 
-#include "engine/processor.hpp"
+#include "host/copy.h"
 
 namespace tutti::engine {
 
@@ -182,7 +182,7 @@ void Buffers::describe(const tutti_arguments& arguments, Mode mode, Communicator
   }
   if (end <= first || end - first > longest_kept) return;
   kept_input_ = Loan(end - first);
-  std::memcpy(kept_input_.data(), displaced(input_.start, first), end - first);
+  tutti_copy(kept_input_.data(), displaced(input_.start, first), end - first);
   starts_[index_of(Buffer::input)] = displaced(kept_input_.data(), -first);
 }
 
@@ -216,12 +216,12 @@ std::byte* Buffers::address_if_contiguous(const Range& range) {
 }
 
 void Buffers::read(const Range& source, std::byte* target) {
-  if (const std::byte* const bytes = address(source)) return copy_private(target, bytes, source.size);
+  if (const std::byte* const bytes = address(source)) return tutti_copy(target, bytes, source.size);
   convert(true, source, target);
 }
 
 void Buffers::write(const Range& target, const std::byte* source) {
-  if (std::byte* const bytes = address(target)) return copy_private(bytes, source, target.size);
+  if (std::byte* const bytes = address(target)) return tutti_copy(bytes, source, target.size);
   convert(false, target, source);
 }
 

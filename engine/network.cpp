@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "engine/processor.hpp"
+#include "host/copy.h"
 #include "host/host.h"
 
 namespace tutti::engine {
@@ -31,7 +31,7 @@ void deliver(Transfer& receive, const std::byte* source, Bytes length) {
   }
   if (receive.data != nullptr) {
     const Stopwatch watch(receive.copying);
-    std::memcpy(receive.data + receive.done, source, length);
+    tutti_copy(receive.data + receive.done, source, length);
   } else if (length != 0) {
     receive.write(source, length);
   }
@@ -41,7 +41,7 @@ void deliver(Transfer& receive, const std::byte* source, Bytes length) {
 [[gnu::noinline]] void spill(Transfer& send) {
   const Bytes left = send.size - send.done;
   send.spill = Loan(left);
-  send.data != nullptr ? copy_private(send.spill.data(), send.data + send.done, left)
+  send.data != nullptr ? tutti_copy(send.spill.data(), send.data + send.done, left)
                        : send.read(send.done, send.spill.data(), left);
   send.data = displaced(send.spill.data(), -static_cast<Offset>(send.done));
   send.handling.is_buffered = false;

@@ -5,10 +5,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 
 #include "coll_base/cpu.hpp"
 #include "engine/support.hpp"
+#include "host/copy.h"
 
 namespace tutti::engine {
 
@@ -57,19 +57,12 @@ inline void claim_early(const std::byte* room, Bytes size) {
 /// uses it only from about 2 KiB.
 inline void copy_to_shared(std::byte* target, const std::byte* source, Bytes size) {
 #if defined(__x86_64__)
-  if (is_amd && size >= 512 && size < 4096) {
+  if (is_amd && size >= 512 && size < 4096 && !tutti_string_copy_crawls(target, source)) {
     asm volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(size) : : "memory");
     return;
   }
 #endif
-  std::memcpy(target, source, size);
-}
-
-/// In one call, the C library would copy a few MiB past the caches, where a peer is about to look for them.
-inline void copy_private(std::byte* target, const std::byte* source, Bytes size) {
-  constexpr Bytes step = 128 << 10;
-  for (; size > step; size -= step, target += step, source += step) std::memcpy(target, source, step);
-  std::memcpy(target, source, size);
+  tutti_copy(target, source, size);
 }
 
 }  // namespace tutti::engine

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
+
+#include "host/copy.h"
 
 namespace tutti::engine {
 namespace {
@@ -32,7 +33,7 @@ void Reducer::combine_dense(std::byte* target, const std::byte* left, const std:
     std::byte* const result = is_aliased ? spare.data() : target + at;
     tutti_host_reduce_into(op_, type_.handle, result, left + at, right + at,
                            static_cast<int>(length / static_cast<std::uint32_t>(type_.size)));
-    if (is_aliased) std::memcpy(target + at, result, length);
+    if (is_aliased) tutti_copy(target + at, result, length);
   }
 }
 
@@ -44,10 +45,10 @@ void Reducer::combine_by_user(std::byte* target, const std::byte* left, const st
   for (Bytes at = 0; at < size; at += batch) {
     const Bytes length = std::min(size - at, batch);
     std::byte* const result = target == left ? spare.data() : target + at;
-    if (target != right) std::memcpy(result, right + at, length);
+    if (target != right) tutti_copy(result, right + at, length);
     tutti_host_reduce(op_, type_.handle, displaced(left + at, -type_.true_lower_bound),
                       displaced(result, -type_.true_lower_bound), static_cast<int>(length / type_.size));
-    if (target == left) std::memcpy(target + at, result, length);
+    if (target == left) tutti_copy(target + at, result, length);
   }
 }
 

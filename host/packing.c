@@ -4,6 +4,7 @@
  * A description is a list of entries. An entry is either so many blocks at a stride, or a loop, whose own
  * list lies between its two markers. */
 #include "host/compat.h"
+#include "host/copy.h"
 
 #include "opal/datatype/opal_datatype_internal.h"
 
@@ -21,7 +22,7 @@ static size_t least(size_t left, size_t right) { return left < right ? left : ri
 
 [[gnu::always_inline]] static inline void copy_each(address to, ptrdiff_t to_stride, address from,
                                                     ptrdiff_t from_stride, size_t length, size_t count) {
-  for (; count > 0; --count, to += to_stride, from += from_stride) memcpy((void*)to, (void*)from, length);
+  for (; count > 0; --count, to += to_stride, from += from_stride) tutti_copy((void*)to, (void*)from, length);
 }
 
 static void copy_strided(address to, ptrdiff_t to_stride, address from, ptrdiff_t from_stride, size_t length,
