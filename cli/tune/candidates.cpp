@@ -43,6 +43,17 @@ std::vector<Candidate> candidates_of(const std::vector<Rules>& setups) {
   return candidates;
 }
 
+/// A bcast that is cut into segments must announce its size, or a receiver could not name more room.
+void announce_where_cut(Rules& setup, Bytes bytes) {
+  constexpr Bytes may_be_cut_by_han = 64 * kib;
+  for (std::size_t stage = 0; stage < setup.size(); ++stage) {
+    Parameters& parameters = setup[stage].parameters;
+    if (setup[stage].algorithm->find(Parameter::announce) != nullptr)
+      parameters[Parameter::announce] =
+          parameters[Parameter::segment] != 0 || (stage > 0 && bytes >= may_be_cut_by_han);
+  }
+}
+
 void append(std::vector<Rules>& setups, const std::vector<Rules>& more) {
   setups.insert(setups.end(), more.begin(), more.end());
 }
@@ -105,13 +116,15 @@ bool CandidateSpace::admits(const Candidate& candidate) const {
   });
 }
 
-std::vector<Rules> CandidateSpace::with_each_algorithm(const Rules& setup, std::size_t stage) const {
+std::vector<Rules> CandidateSpace::with_each_algorithm(const Rules& setup, std::size_t stage,
+                                                       Bytes bytes) const {
   std::vector<Rules> setups;
   for (const Algorithm& algorithm : algorithms_of(series_.collective)) {
     if (!can_run(algorithm, all_levels[stage])) continue;
     Rule& changed = setups.emplace_back(setup)[stage];
     changed.algorithm = &algorithm;
     changed.parameters = algorithm.presets();
+    announce_where_cut(setups.back(), bytes);
   }
   return setups;
 }
@@ -124,12 +137,13 @@ std::vector<Rules> CandidateSpace::with_each_value(const Rules& setup, std::size
     if (value < spec.least || value > spec.most || value == setup[stage].parameters[spec.parameter]) continue;
     if (spec.parameter == Parameter::segment && value >= largest_message) continue;
     setups.emplace_back(setup)[stage].parameters[spec.parameter] = value;
+    announce_where_cut(setups.back(), bytes);
   }
   return setups;
 }
 
 std::vector<Rules> CandidateSpace::presets(Bytes bytes) const {
-  std::vector<Rules> setups = with_each_algorithm(Rules(1), 0);
+  std::vector<Rules> setups = with_each_algorithm(Rules(1), 0, bytes);
   for (Rules& setup : setups) {
     if (!setup.front().algorithm->has_stages) continue;
     setup.push_back(*staged_.decide(query_of(bytes)).intra);
@@ -144,7 +158,7 @@ std::vector<Rules> CandidateSpace::one_step_from(const Rules& setup, Bytes bytes
     for (const ParameterSpec& spec : setup[stage].algorithm->parameters) {
       append(setups, with_each_value(setup, stage, spec, bytes));
     }
-    if (stage > 0) append(setups, with_each_algorithm(setup, stage));
+    if (stage > 0) append(setups, with_each_algorithm(setup, stage, bytes));
   }
   return setups;
 }
@@ -177,7 +191,7 @@ std::vector<Candidate> CandidateSpace::all(Bytes bytes) const {
   shortlist.add_rival(default_setup(bytes));
   for (const Rules& preset : presets(bytes)) {
     std::vector<Rules> setups{preset};
-    if (preset.size() > 1) append(setups, with_each_algorithm(preset, index_of(Level::inter)));
+    if (preset.size() > 1) append(setups, with_each_algorithm(preset, index_of(Level::inter), bytes));
     for (const ParameterSpec& spec : preset.front().algorithm->parameters) {
       for (const Rules& setup : std::vector(setups)) append(setups, with_each_value(setup, 0, spec, bytes));
     }

@@ -39,7 +39,7 @@ class CandidateSpace {
   Rules default_setup(Bytes bytes) const;
   std::vector<Rules> presets(Bytes bytes) const;
   std::vector<Rules> one_step_from(const Rules& setup, Bytes bytes) const;
-  std::vector<Rules> with_each_algorithm(const Rules& setup, std::size_t stage) const;
+  std::vector<Rules> with_each_algorithm(const Rules& setup, std::size_t stage, Bytes bytes) const;
   std::vector<Rules> with_each_value(const Rules& setup, std::size_t stage, const ParameterSpec& spec,
                                      Bytes bytes) const;
   bool can_run(const Algorithm& algorithm, Level level) const;

@@ -154,9 +154,11 @@ TEST_F(ProfileOnHosts, BlamesTheLateRankAlikeOnStockAndOnTutti) {
     job.mca["coll_tutti_profile"] = folder.path(side);
     ASSERT_TRUE(run(job).succeeded());
     const Profile profile = profile::load(folder.path(side));
-    EXPECT_EQ(profile.rows.size(), 2) << "MPI_Pcontrol leaves the barrier out";
+    for (const auto& [kind, totals] : profile.rows)
+      EXPECT_EQ(kind.collective, Collective::allreduce) << "MPI_Pcontrol leaves the barrier out";
     for (const Mode mode : {Mode::blocking, Mode::nonblocking}) {
-      const auto [kind, totals] = row_of(profile, Collective::allreduce, mode);
+      // Stock's han makes communicators, with shorter calls.
+      const auto [kind, totals] = row_of(profile, Collective::allreduce, mode, sizeof(double));
       EXPECT_EQ(kind.is_stock(), side == "stock");
       // Three ranks wait twice for 0.1 s.
       EXPECT_GT(totals.late_ranks.at(3), 0.3);

@@ -257,6 +257,19 @@ TEST(TunerCandidates, EachIsAValidRuleThatFitsAnInfoValue) {
   }
 }
 
+TEST(TunerCandidates, ABcastThatIsCutAnnouncesItsSize) {
+  const Layout layout(std::array<std::uint32_t, 6>{0, 0, 1, 1, 2, 2});
+  int cut = 0;
+  for (const Candidate& candidate : CandidateSpace({3, 2, 6, bcast}, layout, {}).all(kib * kib)) {
+    const Rule rule = rules_of(bcast, candidate).back();
+    if (rule.algorithm->find(Parameter::announce) == nullptr) continue;
+    const bool is_cut = rule.level == Level::inter || rule.parameters[Parameter::segment] != 0;
+    EXPECT_EQ(rule.parameters[Parameter::announce], is_cut) << rule_text(bcast, candidate);
+    cut += is_cut ? 1 : 0;
+  }
+  EXPECT_GT(cut, 5);
+}
+
 TEST(TunerRace, TheSignTestIsTheBinomialTail) {
   EXPECT_DOUBLE_EQ(chance_of_luck(8, 8), 1.0 / 256);
   EXPECT_DOUBLE_EQ(chance_of_luck(7, 8), 9.0 / 256);
