@@ -173,7 +173,7 @@ TEST_F(ProfileOnHosts, BlamesTheLateRankAlikeOnStockAndOnTutti) {
   const Outcome both =
       report(std::format("--compare {} {}", quote(folder.path("stock")), quote(folder.path("tutti"))));
   EXPECT_TRUE(both.says("A's time over B's"));
-  EXPECT_EQ(both.lines_with("iallreduce").size(), 1) << both;
+  EXPECT_EQ(both.lines_with("8..<16").size(), 2) << both;
 }
 
 TEST(Profile, TimesEachStartOfStocksPersistentRequests) {
