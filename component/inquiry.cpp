@@ -60,7 +60,12 @@ void Inquiry::open(const Letter& letter) {
   Question question{};
   std::memcpy(&question, letter.bytes.data(), sizeof question);
   if (letter.bytes.size() == sizeof question) {
-    if (question.subject != 0) engine_.board().others_report = {question.subject, Clock::now()};
+    engine::Board::Notice& known = engine_.board().others_report;
+    const engine::Board::Notice news{question.subject, Clock::now(),
+                                     static_cast<std::uint32_t>(letter.sender)};
+    const bool is_outranked = known.subject == news.subject && known.job_rank < news.job_rank &&
+                              news.time - known.time < std::chrono::seconds(2);
+    if (news.subject != 0 && !is_outranked) known = news;
     return send(letter.sender, question, look_around(question));
   }
   unanswered_.erase({letter.sender, question.subject != 0});

@@ -167,16 +167,24 @@ Survey Watchman::survey(const Scene& scene, std::uint64_t subject, std::span<con
   return found;
 }
 
-/// Of the ranks that make the same report, the lowest does.
+/// Of the ranks that make the same report, the lowest does. One that has asked this node may have spoken, and
+/// ended the job, before it could be asked in turn.
 bool Watchman::speaks(const Survey& survey) const {
-  return std::ranges::none_of(
-      survey, [this](const auto& each) { return each.first < own_rank_ && each.second.is_reporting; });
+  const engine::Board::Notice& own = engine_.board().own_report;
+  bool has_lower_asked = false;
+  inquiry_.for_each_board([&](std::uint32_t, const engine::Arena*, const engine::Board& board) {
+    const engine::Board::Notice& other = board.others_report;
+    has_lower_asked |= other.subject == own.subject && other.time >= own.time && other.job_rank < own_rank_;
+  });
+  return !has_lower_asked && std::ranges::none_of(survey, [this](const auto& each) {
+    return each.first < own_rank_ && each.second.is_reporting;
+  });
 }
 
 void Watchman::report_stall(Operation& operation) {
   operation.vigil.is_reported = true;
   if (last_report_on(any_stall) >= operation.vigil.since) return;
-  engine_.board().own_report = {any_stall, Clock::now()};
+  engine_.board().own_report = {any_stall, Clock::now(), own_rank_};
   const Scene scene(operation);
   const std::vector<std::uint32_t> everyone(std::from_range,
                                             std::views::iota(0U, static_cast<std::uint32_t>(nodes_.size())));
@@ -190,7 +198,7 @@ void Watchman::report_mismatch(const Operation& operation) {
   const Scene scene(operation);
   Clock::time_point began = last_report_on(scene.communicator);
   if (began == Clock::time_point()) {
-    engine_.board().own_report = {scene.communicator, began = Clock::now()};
+    engine_.board().own_report = {scene.communicator, began = Clock::now(), own_rank_};
     Survey found = survey(scene, scene.communicator, scene.job_ranks);
     const auto is_on_its_way = [&](std::uint32_t rank) {
       return found.contains(rank) && !has_arrived(found.at(rank), scene);

@@ -50,6 +50,7 @@ struct Board {
   struct Notice {
     std::uint64_t subject = 0;
     Clock::time_point time;
+    std::uint32_t job_rank = 0;
   };
 
   /// Communicators may have to share a book, which the one in use then takes over.
@@ -63,7 +64,7 @@ struct Board {
   Activity activity = Activity::outside_mpi;
   Clock::time_point active_at;  ///< when that was last known to hold
   Notice own_report;
-  Notice others_report;
+  Notice others_report;  ///< the lowest rank's, if several ask at once
 };
 
 }  // namespace tutti::engine
