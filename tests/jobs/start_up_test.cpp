@@ -14,6 +14,15 @@ const std::string local_file = "/dev/shm/site.rules";
 const std::map<std::string, std::string> direct_modex{{"pmix_base_async_modex", "1"},
                                                       {"pmix_base_collect_data", "0"}};
 
+/// On a busy machine, about one job in a hundred that starts with `direct_modex` fails in Open MPI 4.1's own
+/// start-up, also without Tutti. Such a job says nothing about Tutti, and is run again.
+Outcome run_past_open_mpis_race(const Job& job) {
+  for (int attempt = 1;; ++attempt) {
+    Outcome outcome = run(job);
+    if (attempt == 4 || outcome.lines_with("PML add procs failed").empty()) return outcome;
+  }
+}
+
 /// See tests/doubles/surroundings.c.
 std::string surrounded_by(const std::string& variable) {
   return std::format("export LD_PRELOAD={} {}", quote(built("tests/doubles/.libs/surroundings.so")),
@@ -72,11 +81,11 @@ TEST_F(StartUp, TheComponentIsMissingOnOneHost) {
   for (const auto& mca : {{}, direct_modex}) {
     for (const Placement& placement : {Placement{1, 1, 2, 2}, Placement{2, 2, 1, 1}, Placement{1, 2, 3, 3}}) {
       const std::string not_on_n2 = "[ $(hostname) = n2 ] || set -- " + quote(built("tutti")) + " run \"$@\"";
-      expect_one_message(run({.placement = placement,
-                              .command = one_call("allreduce"),
-                              .mca = mca,
-                              .with_tutti = false,
-                              .in_each_rank = not_on_n2}),
+      expect_one_message(run_past_open_mpis_race({.placement = placement,
+                                                  .command = one_call("allreduce"),
+                                                  .mca = mca,
+                                                  .with_tutti = false,
+                                                  .in_each_rank = not_on_n2}),
                          "the component is missing",
                          placement[3] == 3   ? "on rank 1,"
                          : placement[0] == 1 ? "on ranks 2-3,"
@@ -89,10 +98,10 @@ TEST_F(StartUp, ARankAsksPmixOnlyAboutItsNodeAndThreeOthers) {
   const Placement round_robin{1, 2, 3, 4, 5, 6, 1, 2, 3, 4, 5, 6};
   for (auto mca : {{}, direct_modex}) {
     mca.insert(traced);
-    const Outcome job = run({.placement = round_robin,
-                             .command = one_call("allreduce"),
-                             .mca = mca,
-                             .in_each_rank = surrounded_by("COUNT_PMIX=1")});
+    const Outcome job = run_past_open_mpis_race({.placement = round_robin,
+                                                 .command = one_call("allreduce"),
+                                                 .mca = mca,
+                                                 .in_each_rank = surrounded_by("COUNT_PMIX=1")});
     EXPECT_TRUE(job.succeeded());
     EXPECT_TRUE(job.says("nodes=6 ppn=2 ranks=12"));
     const std::vector<std::string> counts = job.lines_with("PMIx requests");
@@ -112,7 +121,7 @@ TEST_F(StartUp, AnObstacleOnAnyRankMakesAllStepAside) {
     job.in_each_rank =
         std::format("export UCX_TLS=self; [ $OMPI_COMM_WORLD_RANK != {} ] || export HAS_GPU=1 LD_PRELOAD={}",
                     rank, quote(built("tests/doubles/.libs/libhsa-runtime64.so")));
-    const Outcome outcome = run(job);
+    const Outcome outcome = run_past_open_mpis_race(job);
     EXPECT_TRUE(outcome.succeeded());
     EXPECT_EQ(outcome.lines_with("the rules do not apply").size(), 1) << outcome;
     EXPECT_TRUE(outcome.says("can reach a GPU"));
@@ -125,7 +134,7 @@ TEST_F(StartUp, WithoutAFenceARankMayComeLate) {
           .mca = direct_modex,
           .in_each_rank = "[ $OMPI_COMM_WORLD_RANK = 0 ] || sleep 7"};
   job.mca.emplace("async_mpi_init", "1");
-  EXPECT_TRUE(run(job).succeeded());
+  EXPECT_TRUE(run_past_open_mpis_race(job).succeeded());
 }
 
 TEST_F(StartUp, APmixTimeOutOnOneRankIsReported) {
