@@ -154,6 +154,7 @@ TEST_F(ProfileOnHosts, BlamesTheLateRankAlikeOnStockAndOnTutti) {
     job.mca["coll_tutti_profile"] = folder.path(side);
     ASSERT_TRUE(run(job).succeeded());
     const Profile profile = profile::load(folder.path(side));
+    EXPECT_TRUE(side == "stock" || profile.rows.size() == 2) << profile.rows.size() << " rows";
     for (const auto& [kind, totals] : profile.rows)
       EXPECT_EQ(kind.collective, Collective::allreduce) << "MPI_Pcontrol leaves the barrier out";
     for (const Mode mode : {Mode::blocking, Mode::nonblocking}) {

@@ -17,6 +17,7 @@ const std::map<std::string, std::string> direct_modex{{"pmix_base_async_modex", 
 /// On a busy machine, about one job in a hundred that starts with `direct_modex` fails in Open MPI 4.1's own
 /// start-up, also without Tutti. Such a job says nothing about Tutti, and is run again.
 Outcome run_past_open_mpis_race(const Job& job) {
+  if (!job.mca.contains("pmix_base_async_modex")) return run(job);
   for (int attempt = 1;; ++attempt) {
     Outcome outcome = run(job);
     if (attempt == 4 || outcome.lines_with("PML add procs failed").empty()) return outcome;
