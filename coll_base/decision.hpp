@@ -20,6 +20,10 @@ struct Query {
   bool operator==(const Query&) const = default;
 };
 
+/// A bcast or scatter has one size class below this and one from it on, in which a bcast between nodes
+/// announces its size.
+inline constexpr Bytes least_long_from_root = 64 << 10;
+
 struct Candidates;
 
 /// The stages are null unless the algorithm is `han`.

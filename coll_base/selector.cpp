@@ -40,8 +40,8 @@ SizeClass size_class_of(Collective collective, Bytes bytes) {
   if (!has_common_size(collective) || collective == Collective::barrier) return {{}, kib};
   // Their receivers may name more room than is sent, and must still end up in the root's class.
   if (collective == Collective::bcast || collective == Collective::scatter)
-    return bytes < 64 * kib ? SizeClass{{0, 64 * kib - 1}, kib}
-                            : SizeClass{{64 * kib, unbounded}, 1024 * kib};
+    return bytes < least_long_from_root ? SizeClass{{0, least_long_from_root - 1}, kib}
+                                        : SizeClass{{least_long_from_root, unbounded}, 1024 * kib};
   constexpr Bytes smallest = 32;
   constexpr Bytes largest = 64 * kib * kib;
   const Bytes first = std::clamp(std::bit_floor(bytes), smallest, largest);

@@ -193,7 +193,7 @@ class MessageOffers {
   }
 
   void add_bcast() {
-    if (bytes_ < 64 * kib) {
+    if (bytes_ < least_long_from_root) {
       for (const int k : radixes({2, 4, 8}))
         offers_.add("knomial", {{radix, k}}, along({members_, k}, bytes_));
       return;

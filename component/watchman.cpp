@@ -184,7 +184,7 @@ bool Watchman::speaks(const Survey& survey) const {
 void Watchman::report_stall(Operation& operation) {
   operation.vigil.is_reported = true;
   if (last_report_on(any_stall) >= operation.vigil.since) return;
-  engine_.board().own_report = {any_stall, Clock::now(), own_rank_};
+  engine_.board().own_report = {any_stall, Clock::now()};
   const Scene scene(operation);
   const std::vector<std::uint32_t> everyone(std::from_range,
                                             std::views::iota(0U, static_cast<std::uint32_t>(nodes_.size())));
@@ -198,7 +198,7 @@ void Watchman::report_mismatch(const Operation& operation) {
   const Scene scene(operation);
   Clock::time_point began = last_report_on(scene.communicator);
   if (began == Clock::time_point()) {
-    engine_.board().own_report = {scene.communicator, began = Clock::now(), own_rank_};
+    engine_.board().own_report = {scene.communicator, began = Clock::now()};
     Survey found = survey(scene, scene.communicator, scene.job_ranks);
     const auto is_on_its_way = [&](std::uint32_t rank) {
       return found.contains(rank) && !has_arrived(found.at(rank), scene);

@@ -50,7 +50,7 @@ struct Board {
   struct Notice {
     std::uint64_t subject = 0;
     Clock::time_point time;
-    std::uint32_t job_rank = 0;
+    std::uint32_t job_rank = 0;  ///< who asked, if it is another's report
   };
 
   /// Communicators may have to share a book, which the one in use then takes over.

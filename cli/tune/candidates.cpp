@@ -45,12 +45,11 @@ std::vector<Candidate> candidates_of(const std::vector<Rules>& setups) {
 
 /// A bcast that is cut into segments must announce its size, or a receiver could not name more room.
 void announce_where_cut(Rules& setup, Bytes bytes) {
-  constexpr Bytes may_be_cut_by_han = 64 * kib;
   for (std::size_t stage = 0; stage < setup.size(); ++stage) {
     Parameters& parameters = setup[stage].parameters;
     if (setup[stage].algorithm->find(Parameter::announce) != nullptr)
       parameters[Parameter::announce] =
-          parameters[Parameter::segment] != 0 || (stage > 0 && bytes >= may_be_cut_by_han);
+          parameters[Parameter::segment] != 0 || (stage > 0 && bytes >= least_long_from_root);
   }
 }
 
