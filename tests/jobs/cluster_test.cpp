@@ -1,5 +1,7 @@
 // The harness itself: the other tests mean nothing unless ranks land where they should.
-#include "tests/support/job.hpp"
+//
+// The ranks go on to an MPI program, because Open MPI 5's mpirun sometimes hangs if they end at once.
+#include "tests/jobs/programs.hpp"
 
 namespace tutti::test {
 namespace {
@@ -8,8 +10,9 @@ using Cluster = OnTestHosts;
 
 TEST_F(Cluster, PlacesEachRankOnItsHost) {
   const Outcome job = run({.placement = {2, 1, 1, 3, 2},
-                           .command = {"sh", "-c", "echo \"$OMPI_COMM_WORLD_RANK on $(hostname)\""},
-                           .with_tutti = false});
+                           .command = one_call("barrier"),
+                           .with_tutti = false,
+                           .in_each_rank = "echo \"$OMPI_COMM_WORLD_RANK on $(hostname)\""});
   ASSERT_TRUE(job.succeeded());
   for (const char* line : {"0 on n2", "1 on n1", "2 on n1", "3 on n3", "4 on n2"})
     EXPECT_TRUE(job.says(line));
@@ -17,12 +20,12 @@ TEST_F(Cluster, PlacesEachRankOnItsHost) {
 
 TEST_F(Cluster, GivesEachHostItsOwnSharedMemory) {
   const Outcome job = run({.placement = {1, 2},
-                           .command = {"sh", "-c", "ls /dev/shm/mark"},
+                           .command = one_call("barrier"),
                            .with_tutti = false,
                            .before = "on n2 touch /dev/shm/mark",
-                           .in_each_rank = "test -e /dev/shm/mark || exit 0"});
+                           .in_each_rank = "[ ! -e /dev/shm/mark ] || echo \"marked on $(hostname)\""});
   ASSERT_TRUE(job.succeeded());
-  EXPECT_EQ(job.out, "/dev/shm/mark\n");
+  EXPECT_EQ(job.lines_with("marked on"), std::vector<std::string>{"marked on n2"});
 }
 
 TEST(Watchdog, StopsAJobThatHangs) {

@@ -157,7 +157,7 @@ TEST_F(MatrixCoverage, ReachesEveryEntryOfTheCatalogue) {
   }
 }
 
-TEST(Memory, StaysFlatOverAHundredThousandCommunicators) {
+TEST(Memory, StaysFlatOverManyCommunicators) {
   if (is_sanitized) GTEST_SKIP() << "AddressSanitizer has memory of its own";
   EXPECT_TRUE(
       run({.command = suite("Scale.MemoryStaysFlat*"), .limit = std::chrono::minutes(5)}).succeeded());

@@ -1,4 +1,5 @@
 // Every way to come by a communicator, and to be rid of one.
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -200,8 +201,10 @@ TEST(Scale, MemoryStaysFlatOverManyCommunicators) {
   };
   EXPECT_EQ(cycle(2000), 0);
   const std::int64_t before = memory_bytes("VmRSS");
-  EXPECT_EQ(cycle(100'000), 0);
-  // The smallest heap block is 32 bytes, so one lost in each of 100,000 cycles would be 3 MiB.
+  const std::size_t heap_before = mallinfo2().uordblks;
+  EXPECT_EQ(cycle(10'000), 0);
+  // The smallest heap block is 32 bytes, so one lost in each cycle would be 312 KiB.
+  EXPECT_LT(mallinfo2().uordblks, heap_before + (100 << 10));
   EXPECT_LT(memory_bytes("VmRSS") - before, 1 << 20);
 }
 
