@@ -139,7 +139,7 @@ void show_overlap(const std::string& name, const Start& start) {
     }
     return count;
   });
-  const auto delay = compare(1, [&](MPI_Comm comm) {
+  const auto delay = compare(5, [&](MPI_Comm comm) {
     const double started = MPI_Wtime();
     start(comm, &request);
     if (rank == 0) std::this_thread::sleep_for(milliseconds(100));

@@ -1,10 +1,12 @@
 // What a collective component costs besides the time of its calls. Plain MPI; docs/bench.md describes it.
 #include <mpi.h>
 
+#include <algorithm>
 #include <array>
 #include <format>
 #include <fstream>
 #include <functional>
+#include <limits>
 #include <map>
 #include <print>
 #include <stdexcept>
@@ -71,6 +73,19 @@ void persistent_requests(int count) {
   for (const auto& output : outputs) require(output.back() == ranks, "a wrong sum");
 }
 
+/// Microseconds for a call, in the best of several loops.
+double fastest_allreduce(MPI_Comm communicator) {
+  constexpr int calls = 1000;
+  double least = std::numeric_limits<double>::infinity();
+  for (int loop = 0, value = 0; loop < 20; ++loop) {
+    const double start = MPI_Wtime();
+    for (int call = 0; call < calls; ++call)
+      MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, communicator);
+    least = std::min(least, MPI_Wtime() - start);
+  }
+  return least / calls * 1e6;
+}
+
 void live_communicators(int count) {
   std::vector<MPI_Comm> communicators(count);
   show_growth(count, "live communicators", [&] {
@@ -83,6 +98,10 @@ void live_communicators(int count) {
       require(sum == ranks, "a wrong sum");
     }
   });
+  const double first = fastest_allreduce(communicators.front());
+  const double last = fastest_allreduce(communicators.back());
+  if (rank == 0)
+    std::println("an allreduce of 4 bytes: {:.3f} us on the first, {:.3f} us on the last", first, last);
   for (MPI_Comm& communicator : communicators) MPI_Comm_free(&communicator);
 }
 

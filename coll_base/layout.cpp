@@ -1,7 +1,9 @@
 #include "coll_base/layout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <memory_resource>
 #include <numeric>
 #include <tuple>
 
@@ -11,8 +13,8 @@ namespace {
 /// One bit per node in use. It numbers those nodes densely without a table as long as the job's node list.
 class NodeBitmap {
  public:
-  explicit NodeBitmap(std::span<const std::uint32_t> ids)
-      : words_(*std::max_element(ids.begin(), ids.end()) / 64 + 1) {
+  NodeBitmap(std::span<const std::uint32_t> ids, std::pmr::memory_resource& memory)
+      : words_(*std::max_element(ids.begin(), ids.end()) / 64 + 1, &memory), before_(1, &memory) {
     for (const std::uint32_t id : ids) words_[id / 64] |= std::uint64_t{1} << id % 64;
     for (const std::uint64_t word : words_) before_.push_back(before_.back() + std::popcount(word));
   }
@@ -22,20 +24,23 @@ class NodeBitmap {
   }
 
  private:
-  std::vector<std::uint64_t> words_;
-  std::vector<int> before_{0};
+  std::pmr::vector<std::uint64_t> words_;
+  std::pmr::vector<int> before_;
 };
 
 }  // namespace
 
 Layout::Layout(std::span<const std::uint32_t> node_ids) {
-  const NodeBitmap bitmap(node_ids);
+  // For a small communicator, the heap would cost more than the work.
+  std::array<std::byte, 1024> stack;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+  const NodeBitmap bitmap(node_ids, memory);
   shape_.ranks = static_cast<int>(node_ids.size());
   shape_.nodes = bitmap.count();
   starts_.assign(shape_.nodes + 1, 0);
 
-  std::vector<int> node_at(shape_.nodes, -1);
-  std::vector<int> node_of(node_ids.size());
+  std::pmr::vector<int> node_at(shape_.nodes, -1, &memory);
+  std::pmr::vector<int> node_of(node_ids.size(), &memory);
   int seen = 0;
   for (int rank = 0; rank < shape_.ranks; ++rank) {
     int& node = node_at[bitmap.position(node_ids[rank])];

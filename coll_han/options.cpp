@@ -15,6 +15,7 @@ class Shortlisting {
       : situation_(situation),
         collective_(situation.query.collective),
         shape_(situation.shape),
+        mean_ppn_(static_cast<double>(shape_.ranks) / shape_.nodes),
         bytes_(collective_ == Collective::barrier ? 0 : static_cast<double>(situation.bytes)) {}
 
   std::vector<Option> choose() && {
@@ -52,6 +53,9 @@ class Shortlisting {
       entry.option.cost *= entry.estimates[machine] = work.seconds_on(extreme_machines[machine]);
   }
 
+  /// The smallest node sets the limit, and it has no more ranks than this.
+  int most_lanes() const { return std::max((shape_.ranks - shape_.ppn) / (shape_.nodes - 1), 1); }
+
   bool suits_stages() const {
     const Algorithm& staged = *find_algorithm(collective_, Level::whole, "han");
     if (shape_.ppn == 1 || is_prefix(collective_) ||
@@ -80,7 +84,7 @@ class Shortlisting {
     // A lane must be worth its messages, and its leader cannot run ahead.
     const double least_for_lane = is_alltoall(collective_) ? 0 : (is_rooted(collective_) ? 32.0 : 4.0) * kib;
     for (const int count : {1, 4, 32}) {
-      const int used = std::min(count, shape_.ppn);
+      const int used = std::min(count, most_lanes());
       if (count > 1 &&
           (collective_ == Collective::bcast || wholes[0].setup.algorithm->find(lanes) == nullptr ||
            wholes.back().setup.parameters.count(lanes) >= used || for_node < used * least_for_lane)) {
@@ -107,8 +111,8 @@ class Shortlisting {
   void add_staged(const Setup& whole) {
     const int given =
         whole.algorithm->find(Parameter::lanes) != nullptr ? whole.parameters.count(Parameter::lanes) : 1;
-    const double lanes = given == 0 ? shape_.ppn : std::min(given, shape_.ppn);
-    const double ppn = shape_.ppn;
+    const double lanes = given == 0 ? most_lanes() : std::min(given, most_lanes());
+    const double ppn = mean_ppn_;
     const double for_node =
         is_vector(collective_) ? bytes_ : bytes_ * ppn * (is_alltoall(collective_) ? ppn : 1);
     // What passes through the leaders of a node, and how often a leader copies or reduces its part of that.
@@ -143,7 +147,7 @@ class Shortlisting {
     for (auto [setup, work] :
          offers_by_message(collective_, Level::whole, shape_.ranks, bytes_, situation_.is_reproducible)) {
       // Where all ranks send, those of a node share its link, and some of their messages stay on it.
-      const double leaving = 1 - (shape_.ppn - 1.0) / (shape_.ranks - 1);
+      const double leaving = 1 - (mean_ppn_ - 1) / (shape_.ranks - 1);
       work.copied_bytes += work.link_bytes * (2 - leaving);
       work.all_copied_bytes = work.all_link_bytes * (2 - leaving) / shape_.nodes * 2;
       work.all_messages *= leaving;
@@ -195,6 +199,7 @@ class Shortlisting {
   const Situation& situation_;
   Collective collective_;
   Shape shape_;
+  double mean_ppn_;  ///< for amounts of data, which the fullest node of an uneven layout would overstate
   double bytes_;
   std::vector<Entry> entries_;
 };

@@ -15,8 +15,11 @@ class NodeOffers {
         bytes_(static_cast<double>(has_common_size(situation.query.collective) ? situation.bytes : 64 * kib)),
         radix_(ranks_ > widest_flat ? 4 : widest_flat),
         fan_(ranks_, radix_),
-        // The kernel's copy is slow on AMD's processors.
-        pull_(situation.cpu == Cpu::amd ? 2.2 : 1.2) {}
+        has_known_size_(has_common_size(situation.query.collective)),
+        pull_(situation.cpu == Cpu::amd &&
+                      (bytes_ < beyond_the_cache || is_reduction(situation.query.collective))
+                  ? 2.2
+                  : 1.2) {}
 
   Offers list(Collective collective) && {
     switch (collective) {
@@ -41,6 +44,9 @@ class NodeOffers {
   using enum Parameter;
   static constexpr Bytes kib = algorithms::kib;
   static constexpr int widest_flat = 8;
+  /// On AMD's processors the kernel's copy is slower than two, as long as those stay in a core's cache,
+  /// which the segments of a reduction do.
+  static constexpr Bytes beyond_the_cache = 256 * kib;
 
   /// Each rank copies its bytes so many times.
   Work work(double hops, double envelopes, double copies, double pulls = 0) const {
@@ -78,7 +84,11 @@ class NodeOffers {
     if (ranks_ > widest_flat && bytes_ < 64)
       offers_.add("shm_tree", {{radix, radix_}, {ordered, 1}},
                   work(2 * fan_.rounds, 2 * fan_.partners, copies));
-    if (offers_.empty()) offers_.add("shm", {{segment, length}, {ordered, 1}}, work(1, 2 * others_, copies));
+    if (offers_.empty()) {
+      offers_.add("shm",
+                  {{segment, length}, {single_copy, has_known_size_ ? 0 : beyond_the_cache}, {ordered, 1}},
+                  work(1, 2 * others_, copies));
+    }
     if (bytes_ >= static_cast<double>(least_pulled)) {
       offers_.add("shm",
                   {{segment, passes_after_pull > 0 ? 2048 * kib : 0}, {single_copy, 24 * kib}, {ordered, 1}},
@@ -92,6 +102,7 @@ class NodeOffers {
   double bytes_;
   int radix_;
   Fan fan_;
+  bool has_known_size_;
   double pull_;  ///< a single copy takes as long as so many ordinary ones
 };
 

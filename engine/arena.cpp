@@ -38,8 +38,11 @@ int read_process(pid_t process, Offset address, void* target, Bytes size) {
 Arena::Header divide(Bytes size, std::uint32_t peers) {
   const Bytes envelopes = std::clamp<Bytes>(std::bit_floor(size / 4 / peers / sizeof(Envelope)), 4, 1024);
   const Bytes per_page = std::min<Bytes>(envelopes / 2, 1024 / Arena::most_pages);
+  // Long buffers start near a page's start, and copies are slowest between places that lie alike in their
+  // pages.
   const Bytes used =
-      round_up(Arena::ports_start + peers * (sizeof(Port) + envelopes * sizeof(Envelope)), memory_page);
+      round_up(Arena::ports_start + peers * (sizeof(Port) + envelopes * sizeof(Envelope)), memory_page) +
+      memory_page / 2;
   const Bytes chunk_size = std::min<Bytes>(std::bit_floor((size - std::min(size, used)) / 8), 64 << 10);
   if (chunk_size < 1024) throw std::runtime_error("coll_tutti_shared_memory is too small for this node");
   const auto narrow = [](Bytes value) { return static_cast<std::uint32_t>(value); };
@@ -82,7 +85,8 @@ Arena::Arena(Bytes size, std::uint32_t ranks_on_node) {
   // Readers map pages that are there many at a time, so a job's first calls meet few faults. It is only a
   // hint.
   constexpr Bytes first_chunks = 4;
-  madvise(data_ + header.first_chunk, first_chunks * header.chunk_size, MADV_POPULATE_WRITE);
+  madvise(data_ + header.first_chunk / memory_page * memory_page, first_chunks * header.chunk_size,
+          MADV_POPULATE_WRITE);
 }
 
 Arena::Arena(const ArenaName& peer) : name_(peer) {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* On AMD's Zen 3 the string instruction is 25 times slower if the target lies a few bytes further into its
- * page than the source. That is common: chunks start a page, and malloc's long blocks start 16 bytes into
+ * page than the source. That is common: some long buffers start a page, and malloc's start 16 bytes into
  * one. */
 static inline bool tutti_string_copy_crawls(const void* target, const void* source) {
   return ((uintptr_t)target - (uintptr_t)source - 1) % 4096 < 31;

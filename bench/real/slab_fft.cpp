@@ -5,6 +5,7 @@
 
 #include <fftw3-mpi.h>
 
+#include <chrono>
 #include <cmath>
 #include <complex>
 #include <cstddef>
@@ -13,6 +14,7 @@
 #include <print>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -45,10 +47,11 @@ double squared_frequency(std::ptrdiff_t index) {
 }  // namespace
 
 // FFTW has no flag for its transpose by alltoall, and takes it only if it measures faster than the one by
-// MPI_Sendrecv. So that one does its work several times over.
+// MPI_Sendrecv. So that one pauses, and does its work several times over.
 int MPI_Sendrecv(const void* sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag,
                  void* recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm,
                  MPI_Status* status) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
   for (int repeat = 0; repeat < 4; ++repeat) {
     PMPI_Sendrecv(sendbuf, sendcount, sendtype, dest, sendtag, recvbuf, recvcount, recvtype, source, recvtag,
                   comm, status);
