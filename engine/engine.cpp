@@ -110,6 +110,7 @@ bool Engine::keep_house() {
   const Clock::time_point began = Clock::now();
   Clock::time_point awake_until = began + first_nap_after;
   const std::uint64_t moves = moves_;
+  bool has_worked = false;
   for (unsigned turns = 1; moves_ == moves && !operation.has_ended(); ++turns) {
     if (poll(true)) return;
     keep_house();
@@ -119,11 +120,12 @@ bool Engine::keep_house() {
     const bool naps = began + waited > awake_until;
     if (naps) {
       std::this_thread::sleep_for(std::min(waited / wait_over_nap, longest_nap));
-    } else if (is_crowded() || turns % turns_per_yield == 0) {
+    } else if (!has_worked && (is_crowded() || turns % turns_per_yield == 0)) {
       sched_yield();
     }
     const Clock::time_point before = Clock::now();
-    const bool has_worked = tutti_host_progress_finds_work();
+    has_worked = tutti_host_poll_transports();
+    tutti_host_progress(false);
     if (const Clock::time_point now = Clock::now(); has_worked || now - before > turn_with_work)
       awake_until = std::max(awake_until, now + (naps && !has_worked ? awake_in_doubt : awake_after_work));
   }
@@ -166,7 +168,11 @@ bool Engine::keep_house() {
     const Unguard unlock(mutex);
     // Yielding comes first, so that what the progress loop then brings in is acted on at once.
     if ((is_shared || turns % turns_per_yield == 0) && !looks_first && !leaves_yielding) sched_yield();
-    if (needs_open_mpi || is_long) tutti_host_progress(leaves_yielding);
+    if (needs_open_mpi || is_long) {
+      tutti_host_progress(leaves_yielding);
+    } else if (is_shared && turns % yields_per_glance == 0 && tutti_host_poll_transports()) {
+      turns = yields_without_progress;
+    }
   }
   --waiting_;
   has_work_.store(!transport_.is_idle(), std::memory_order_relaxed);

@@ -43,7 +43,7 @@ class Engine {
   /// as much as a dozen looks. A blocking call has nothing better to do, for as long as `wait` would do no
   /// more.
   Patience patience_in_place(Mode mode) const {
-    if (is_crowded()) return {mode == Mode::blocking ? yields_without_progress : 0, true};
+    if (is_crowded()) return {mode == Mode::blocking ? yields_per_glance : 0, true};
     return {mode == Mode::blocking ? polls_per_turn * turns_without_progress
             : transport_.is_idle() ? 12
                                    : 0,
@@ -78,6 +78,8 @@ class Engine {
   static constexpr unsigned turns_without_progress = 4;
   /// On a shared core, the time that it takes is lost to the ranks that have work.
   static constexpr unsigned yields_without_progress = 32;
+  /// But a glance at Open MPI's shared memory is cheap, and tells whether the program has other traffic.
+  static constexpr unsigned yields_per_glance = 4;
   /// The core may be shared after all. But a late rank's message must seldom find this one in the kernel.
   static constexpr unsigned turns_per_yield = 256;
   /// A program's own messages must not pay for Tutti, so an idle engine seldom looks for a stuck peer.

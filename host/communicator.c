@@ -80,8 +80,7 @@ static bool uses_transports(void) {
   return strcmp(mca_pml_base_selected_component.pmlm_version.mca_component_name, "ob1") == 0;
 }
 
-/* Not every release's progress loop says what it has found, so this asks first. */
-bool tutti_host_progress_finds_work(void) {
+bool tutti_host_poll_transports(void) {
   int events = mca_pml.pml_progress != nullptr ? mca_pml.pml_progress() : 0;
   mca_btl_base_selected_module_t* item = nullptr;
   if (uses_transports()) {
@@ -89,7 +88,6 @@ bool tutti_host_progress_finds_work(void) {
       if (item->btl_component->btl_progress != nullptr) events += item->btl_component->btl_progress();
     }
   }
-  tutti_host_progress(false);
   return events > 0;
 }
 

@@ -69,8 +69,9 @@ int tutti_host_unite_bits(MPI_Comm comm, void* bytes, int size);
 /* The longest message, with its headers, that leaves for another node without a handshake. 0 where handshakes
  * do not queue behind data, as on RDMA networks, or where Open MPI does not say. */
 size_t tutti_host_eager_limit(void);
-/* One turn of the progress loop. Says whether a transport that is polled without a system call had work. */
-bool tutti_host_progress_finds_work(void);
+/* Polls the transports that need no system call, and says whether one had work. Not every release's progress
+ * loop says that. */
+bool tutti_host_poll_transports(void);
 /* These return MPI error codes. A message that is already complete has a NULL handle. */
 int tutti_host_send(MPI_Comm comm, const void* data, size_t count, MPI_Datatype type, int rank, int tag,
                     bool is_synchronous, void** handle);
